@@ -1,0 +1,1 @@
+"""The start-up of Taichi, and what kernels share."""

@@ -1,0 +1,1 @@
+"""What passes between the multibody system and a terrain."""

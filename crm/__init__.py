@@ -1,0 +1,1 @@
+"""Granular soil as a continuum, by smoothed particle hydrodynamics."""

@@ -1,0 +1,1 @@
+"""A single-wheel test rig simulator."""
