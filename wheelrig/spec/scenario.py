@@ -1,0 +1,191 @@
+"""The `test`, `coupling` and `simulation` sections: what is done to the wheel, and for how long."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from wheelrig.spec.fields import (
+    NOT_YET,
+    Count,
+    NonNegative,
+    Positive,
+    Section,
+    TimeStep,
+    Vector,
+    no_effect,
+    not_zero,
+    word,
+)
+from wheelrig.spec.functions import Function
+
+SOIL_SETTLING_TIME_S = 0.5
+
+BaseSpeed = Annotated[float, not_zero("slip is measured against this speed; for a wheel at rest, set both speeds to 0")]
+
+
+class LongitudinalSlip(Section):
+    """Constant slip in Chrono's convention, (ωr − v)/v."""
+
+    value: float
+    """Positive when driving; −1 is a locked wheel."""
+    base_speed: BaseSpeed = 1.0
+    """The carrier's speed v (m/s); negative to reverse."""
+
+
+class SlipRatio(Section):
+    """Constant slip as rover engineers give it: 1 − v/ωr when driving, ωr/v − 1 when braking."""
+
+    value: Annotated[float, Field(ge=-1, lt=1)]
+    """A fraction, not a percentage; −1 is a locked wheel."""
+    base_speed: BaseSpeed = 1.0
+    """The carrier's speed v (m/s); negative to reverse."""
+
+
+class Feedback(Section):
+    """Correction of the steering actuator."""
+
+    enabled: bool = False
+    time_constant: NonNegative = 0.05
+
+
+class Steering(Section):
+    """Steering through a suspension."""
+
+    input: Annotated[Literal["ANGLE", "ACTUATOR"], word()]
+    function: Function
+    feedback: Feedback | None = None
+
+
+class Scenario(Section):
+    """What is done to the wheel."""
+
+    refused_keys = {key: f"is {NOT_YET}" for key in ("slope", "drawbar_load", "passes")} | {
+        "mass": f"is {NOT_YET}; give `normal_load` in N"
+    }
+
+    mode: Annotated[Literal["SUSPEND", "DROP", "TEST"], word()]
+    """SUSPEND holds the wheel in the air, DROP lets it fall, TEST lowers it and then applies the motion."""
+    angle_degrees: bool = True
+    """Whether `slip_angle` and every SINE `phase` are in degrees rather than radians."""
+    drop_speed: NonNegative = 0.1
+    """The speed at which TEST lowers the wheel (m/s); above 0 in TEST."""
+    settling_time: float = SOIL_SETTLING_TIME_S
+    """How long the wheel is held before it is lowered (s). A negative value means the default."""
+    time_delay: NonNegative = 0.0
+    """The wait between touching the soil and the start of the motion (s)."""
+    normal_load: NonNegative | None = None
+    """Replaces the rig model's load (N)."""
+    longitudinal_speed: Function | None = None
+    """The carrier's speed (m/s). Omitted: the carrier is free."""
+    angular_speed: Function | None = None
+    """The wheel's spin (rad/s). Omitted: the wheel is free."""
+    slip_angle: Function | None = None
+    """The wheel's heading; positive points to the right of travel. Omitted: 0."""
+    longitudinal_slip: LongitudinalSlip | None = None
+    """Constant slip; replaces both speeds."""
+    slip_ratio: SlipRatio | None = None
+    """Constant slip in the other convention; replaces both speeds. Not a Chrono key."""
+    steering: Steering | None = no_effect()
+    """Acts on a suspension only; a bare wheel is turned by `slip_angle`."""
+
+    @property
+    def constant_slip(self) -> LongitudinalSlip | None:
+        """The constant slip in Chrono's convention, whichever way it was given."""
+        if self.slip_ratio is None:
+            return self.longitudinal_slip
+        ratio = self.slip_ratio.value
+        slip = ratio / (1 - ratio) if ratio > 0 else ratio
+        return LongitudinalSlip(value=slip, base_speed=self.slip_ratio.base_speed)
+
+    @field_validator("drop_speed")
+    @classmethod
+    def _reaches_the_soil(cls, speed_m_s: float, info: ValidationInfo) -> float:
+        if speed_m_s == 0 and info.data.get("mode") == "TEST":
+            raise ValueError("cannot be 0 in TEST mode: the wheel would never reach the soil")
+        return speed_m_s
+
+    @field_validator("settling_time")
+    @classmethod
+    def _negative_means_default(cls, time_s: float) -> float:
+        return SOIL_SETTLING_TIME_S if time_s < 0 else time_s
+
+    @field_validator("slip_ratio")
+    @classmethod
+    def _only_one_slip(cls, slip: SlipRatio | None, info: ValidationInfo) -> SlipRatio | None:
+        if slip is not None and info.data.get("longitudinal_slip") is not None:
+            raise ValueError(
+                "conflicts with `longitudinal_slip`; give one of them (`--set test.longitudinal_slip=null` removes that)"
+            )
+        return slip
+
+
+class ActiveDomain(Section):
+    """The box about the hub within which soil moves."""
+
+    type: Annotated[Literal["NONE", "AUTO", "BOX"], word()]
+    """NONE simulates the whole patch; AUTO takes 2.5 times the wheel's size; BOX takes `size`."""
+    size: tuple[Positive, Positive, Positive] | None = Field(default=None, validate_default=True)
+    """BOX (required): full length, width and height (m)."""
+
+    @field_validator("size")
+    @classmethod
+    def _box_has_a_size(cls, size: Vector | None, info: ValidationInfo) -> Vector | None:
+        if size is None and info.data.get("type") == "BOX":
+            raise ValueError("is required for type BOX: give [length, width, height] in m")
+        return size
+
+
+class CrmCoupling(Section):
+    """How the wheel meets CRM soil."""
+
+    active_domain: ActiveDomain = Field(default_factory=lambda: ActiveDomain(type="NONE"))
+    """Omitted: type NONE."""
+
+
+class Coupling(Section):
+    """How the wheel meets the terrain."""
+
+    crm: CrmCoupling = Field(default_factory=CrmCoupling)
+
+
+class Threads(Section):
+    """Chrono's thread counts."""
+
+    chrono: Count | None = None
+    collision: Count | None = None
+    eigen: Count | None = None
+    pardiso: Count | None = None
+
+
+class SimulationSettings(Section):
+    """Steps, duration and gravity."""
+
+    time_step: TimeStep | Literal["auto"] | None = None
+    """The rig step (s). Omitted: the multibody step. `auto` chooses the rig, multibody and soil steps."""
+    end_time: Annotated[float, not_zero("nothing would be simulated; a negative value means no limit")] = -1.0
+    """Counted from the very start, settling and lowering included (s). Negative: no limit."""
+    stop_at_patch_end: bool = False
+    """End the run when the hub is one radius from either end of the patch."""
+    gravity: Vector = (0.0, 0.0, -9.8)
+    """[0, 0, −g] with g ≥ 0 (m/s²)."""
+    enforce_realtime: bool = False
+    """Not supported yet: true gives a note, and the run goes as fast as it can."""
+    num_threads: Threads | None = no_effect()
+    """Use `--threads`."""
+
+    @field_validator("time_step", mode="before")
+    @classmethod
+    def _auto_in_any_case(cls, given: Any) -> Any:
+        return "auto" if str(given).lower() == "auto" else given
+
+    @field_validator("end_time", mode="before")
+    @classmethod
+    def _infinity_means_no_limit(cls, given: Any) -> Any:
+        return -1.0 if str(given).lower().lstrip("+.") in ("inf", "infinity") else given
+
+    @field_validator("gravity")
+    @classmethod
+    def _points_down(cls, gravity: Vector) -> Vector:
+        if gravity[0] != 0 or gravity[1] != 0 or gravity[2] > 0:
+            raise ValueError(f"must be [0, 0, -g] with g ≥ 0, since Z is up; found {list(gravity)}")
+        return gravity
