@@ -1,0 +1,150 @@
+"""Bringing a mesh into the hub frame, and refusing one whose unit, axis or centre is evidently wrong."""
+
+import math
+
+import numpy as np
+
+from coupling.interface import Array
+from coupling.shapes import Indices
+from wheelrig.wheels.parameters import MAX_LENGTH_M, MeshParameters
+from wheelrig.wheels.wheel import WheelError
+
+METRES_PER_UNIT = {"M": 1.0, "CM": 0.01, "MM": 0.001, "IN": 0.0254}
+MAX_SIZE_WITHOUT_UNIT = 5.0
+MIN_SIZE_M = 0.005
+# Rotations, never reflections, from the file's axes to the hub's: a chevron keeps its hand.
+TO_HUB_AXES = {
+    "X": [[0, -1, 0], [1, 0, 0], [0, 0, 1]],
+    "Y": [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
+    "Z": [[1, 0, 0], [0, 0, 1], [0, -1, 0]],
+    "-X": [[0, 1, 0], [-1, 0, 0], [0, 0, 1]],
+    "-Y": [[-1, 0, 0], [0, -1, 0], [0, 0, 1]],
+    "-Z": [[1, 0, 0], [0, 0, -1], [0, 1, 0]],
+}
+# The spread of an outline's radius over its mean is 0.33 for a square, and more for any other rectangle.
+MAX_OUT_OF_ROUND = 0.3
+# How far the hub may lie from the middle of the mesh, as shares of the radius and of the width. A centre that the user
+# states is given more room than the file's origin, which may be anywhere.
+MAX_OFFSET_OF_ORIGIN = (0.02, 0.25)
+MAX_OFFSET_OF_GIVEN_CENTRE = (0.1, 1.0)
+
+
+def to_hub_frame(vertices: Array, triangles: Indices, given: MeshParameters) -> Array:
+    """The vertices in metres, about the hub, with Y as the spin axis."""
+    metres_per_unit = _metres_per_unit(float(np.ptp(vertices, axis=0).max()), given.units)
+    if fault := _axis_fault(vertices, triangles, given.axis):
+        raise WheelError(fault, "axis")
+    rotation = np.array(TO_HUB_AXES[given.axis], dtype=np.float64)
+    turned = vertices @ rotation.T
+    middle, radius = _middle_and_radius(turned)
+    if given.centre == "AUTO":
+        return (turned - middle) * metres_per_unit
+    hub = rotation @ (given.centre or (0.0, 0.0, 0.0))
+    limits = MAX_OFFSET_OF_GIVEN_CENTRE if given.centre else MAX_OFFSET_OF_ORIGIN
+    if _is_off_centre(middle - hub, radius, float(np.ptp(turned[:, 1])), limits):
+        raise WheelError(
+            f"the middle of the mesh is at {_point(middle @ rotation, radius)} in the file's axes and unit, far from "
+            f"{'this centre' if given.centre else 'the origin'}; give `centre: auto`, or the hub's place as `centre`",
+            "centre",
+        )
+    return (turned - hub) * metres_per_unit
+
+
+def check_tire(vertices: Array, triangles: Indices, key: str) -> None:
+    """A tire's contact mesh has no keys for its frame, so it must already be in the hub's."""
+    size = float(np.ptp(vertices, axis=0).max())
+    middle, radius = _middle_and_radius(vertices)
+    if size > MAX_SIZE_WITHOUT_UNIT:
+        fault = f"the mesh is {size:.4g} across, which looks like millimetres"
+    elif _axis_fault(vertices, triangles, "Y"):
+        fault = "the mesh is not a wheel about its Y axis"
+    elif _is_off_centre(middle, radius, float(np.ptp(vertices[:, 1])), MAX_OFFSET_OF_ORIGIN):
+        fault = f"the middle of the mesh is at {_point(middle, radius)}"
+    else:
+        return
+    raise WheelError(
+        f"{fault}; a contact mesh must be in metres, about the origin, with Y as its axis "
+        "(the CUSTOM assembly `mesh` takes any unit, axis and centre)",
+        key,
+    )
+
+
+def _metres_per_unit(size: float, units: str | None) -> float:
+    if units is None and size > MAX_SIZE_WITHOUT_UNIT:
+        raise WheelError(
+            f"the mesh is {size:.4g} across and has no unit, which looks like millimetres; "
+            "give `units: mm` (or cm, in, m)",
+            "units",
+        )
+    metres_per_unit = METRES_PER_UNIT[units or "M"]
+    if not MIN_SIZE_M <= size * metres_per_unit <= 2 * MAX_LENGTH_M:
+        raise WheelError(
+            f"the mesh is {size:.4g} across, which makes a wheel of {size * metres_per_unit:.4g} m; "
+            f"allowed: {MIN_SIZE_M:g} to {2 * MAX_LENGTH_M:g} m; is its unit really {(units or 'M').lower()}?",
+            "units",
+        )
+    return metres_per_unit
+
+
+def _outline(turned: Array) -> tuple[Array, Array]:
+    """Seen along Y: the outline's centre (x, z), and its reach from there in 120 directions.
+
+    The centre is Steiner's point, the first harmonic of the reach. Unlike the middle of the bounding box, it is right
+    for an odd number of grousers.
+    """
+    angle_rad = np.linspace(0, math.pi, 60, endpoint=False)
+    half = np.stack([np.cos(angle_rad), np.sin(angle_rad)], axis=1)
+    in_plane = np.ascontiguousarray(turned[:, ::2].T)
+    extremes = [(along.max(), -along.min()) for along in (direction @ in_plane for direction in half)]
+    reach, directions = np.array(extremes).T.ravel(), np.concatenate([half, -half])
+    centre = 2 * reach @ directions / len(reach)
+    return centre, reach - directions @ centre
+
+
+def _middle_and_radius(turned: Array) -> tuple[Array, float]:
+    (x, z), reach = _outline(turned)
+    return np.array([x, (turned[:, 1].min() + turned[:, 1].max()) / 2, z]), float(reach.max())
+
+
+def _is_off_centre(offset: Array, radius: float, width: float, limits: tuple[float, float]) -> bool:
+    # The floor on the width is for a flat disc.
+    return math.hypot(*offset[::2]) > limits[0] * radius or abs(offset[1]) > limits[1] * max(width, 0.01 * radius)
+
+
+def _out_of_round(vertices: Array, axis: str) -> float:
+    _, reach = _outline(vertices @ np.array(TO_HUB_AXES[axis]).T)
+    return float(np.ptp(reach) / reach.mean()) if reach.mean() > 0 else math.inf
+
+
+def _axis_fault(vertices: Array, triangles: Indices, axis: str) -> str | None:
+    out_of_round = _out_of_round(vertices, axis)
+    if out_of_round > 0.02:
+        others = {other: _out_of_round(vertices, other) for other in "XYZ" if other != axis[-1]}
+        roundest = min(others, key=others.__getitem__)
+        if others[roundest] < min(out_of_round / 2, MAX_OUT_OF_ROUND):
+            return f"the mesh is round about its {roundest} axis, not about {axis[-1]}; give `axis: {roundest.lower()}`"
+    if out_of_round > MAX_OUT_OF_ROUND:
+        return "the mesh is not round about X, Y or Z; export the wheel alone, with its axle along one of them"
+    if tilt_deg := _tilt_deg(vertices @ np.array(TO_HUB_AXES[axis]).T, triangles):
+        return f"the wheel's axle is tilted by {tilt_deg:.2g}° from {axis[-1]}; export it with its axle along an axis"
+    return None
+
+
+def _tilt_deg(turned: Array, triangles: Indices) -> float:
+    """The angle from Y to a principal axis of the surface, if the wheel is clearly narrower along that; else zero."""
+    a, b, c = turned[triangles.T]
+    area = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    if not area.any():
+        return 0.0
+    # The midpoints of a triangle's sides integrate a quadratic exactly.
+    moments = np.cov(np.concatenate([a + b, b + c, c + a]).T, aweights=np.tile(area, 3), ddof=0)
+    axes = np.linalg.eigh(moments).eigenvectors
+    axle = axes[:, np.abs(axes[1]).argmax()]
+    excess_width = np.ptp(turned[:, 1]) - np.ptp(turned @ axle)
+    is_narrower = excess_width > 0.015 * np.ptp(turned[:, 0])
+    return math.degrees(math.acos(min(abs(axle[1]), 1.0))) if is_narrower else 0.0
+
+
+def _point(point: Array, radius: float) -> str:
+    digits = 3 - math.floor(math.log10(radius))
+    return "[" + ", ".join(f"{round(float(value), digits) + 0.0:g}" for value in point) + "]"

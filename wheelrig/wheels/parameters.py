@@ -1,0 +1,140 @@
+"""What a user writes to describe a wheel: the parameters of the built-in assemblies, and Chrono's JSON files."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+MAX_LENGTH_M = 10.0
+MAX_GROUSERS = 1000
+
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+GrouserCount = Annotated[int, Field(ge=0, le=MAX_GROUSERS)]
+PrincipalInertia = tuple[Positive, Positive, Positive]
+_UPPER_CASE = BeforeValidator(lambda given: given.upper() if isinstance(given, str) else given)
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+        populate_by_name=True,
+    )
+
+
+class AssemblyParameters(_Model):
+    """What every built-in assembly takes."""
+
+    mass: Positive | None = None
+    """Mass of the wheel (kg). Default: 10.51 for Viper_wheel; otherwise 270 kg per m³ of the cylinder it sweeps."""
+    inertia: PrincipalInertia | None = None
+    """[Ixx, Iyy, Izz] about the hub (kg·m²); Y is the spin axis. Default: estimated from the mass and the size."""
+    reference_radius: Positive | None = None
+    """The radius that slip and sinkage refer to (m). Default: the tips."""
+
+
+class ViperParameters(AssemblyParameters):
+    """Chrono's `Viper_wheel`: a drum with straight grousers."""
+
+    radius: Positive = 0.225
+    """Radius of the rim, without the grousers (m)."""
+    width: Positive = 0.2
+    """Width (m)."""
+    grouser_height: NonNegative = 0.01
+    """Height of the grousers above the rim (m)."""
+    grouser_width: NonNegative = 0.005
+    """Thickness of a grouser (m)."""
+    num_grousers: GrouserCount = 24
+    """Number of grousers; 0 gives a plain drum."""
+
+
+class GrouseredParameters(AssemblyParameters):
+    """`grousered`: a drum with straight or chevron grousers."""
+
+    radius: Positive
+    """Radius of the rim, without the grousers (m)."""
+    width: Positive
+    """Width (m)."""
+    grouser_count: GrouserCount = 0
+    """Number of grousers; 0 gives a plain drum."""
+    grouser_height: NonNegative | None = None
+    """Height of the grousers above the rim (m). Required if there are grousers."""
+    grouser_thickness: NonNegative = 0.002
+    """Thickness of a grouser, square to its faces (m)."""
+    chevron_angle: float = 0.0
+    """Angle between a grouser and the spin axis, in the unit of `model.angle_degrees`; at most 70°. If it is positive,
+    the point of the V meets the soil first."""
+
+
+class MeshParameters(AssemblyParameters):
+    """`mesh`: a wheel from a CAD file."""
+
+    file: Annotated[str, Field(min_length=1)]
+    """An STL, OBJ or PLY file, relative to the file that names it."""
+    units: Annotated[Literal["M", "CM", "MM", "IN"] | None, _UPPER_CASE] = None
+    """The file's unit of length. Default: metres, if that gives a likely size."""
+    axis: Annotated[Literal["X", "Y", "Z", "-X", "-Y", "-Z"], _UPPER_CASE] = "Y"
+    """The file's axis that the wheel spins about and that points to the left. A minus sign turns the wheel round."""
+    centre: Annotated[tuple[float, float, float] | Literal["AUTO"] | None, _UPPER_CASE] = None
+    """The hub, in the file's axes and unit, or AUTO for the middle of the mesh. Default: the file's origin."""
+
+
+ASSEMBLIES: dict[str, type[ViperParameters | GrouseredParameters | MeshParameters]] = {
+    "Viper_wheel": ViperParameters,
+    "grousered": GrouseredParameters,
+    "mesh": MeshParameters,
+}
+
+
+class WheelJson(_Model):
+    """Chrono's `Wheel` template. It has no contact shape."""
+
+    name: str = Field("", alias="Name")
+    """A label."""
+    type: Literal["Wheel"] = Field(alias="Type")
+    """The kind of file."""
+    template: Literal["Wheel"] = Field(alias="Template")
+    """Chrono's template."""
+    mass: Positive = Field(alias="Mass")
+    """Mass without the tire (kg)."""
+    inertia: PrincipalInertia = Field(alias="Inertia")
+    """[Ixx, Iyy, Izz] about the hub (kg·m²)."""
+    visualization: dict[str, Any] | None = Field(None, alias="Visualization")
+    """For drawing only."""
+
+
+class ContactMesh(_Model):
+    """The surface of a rigid tire."""
+
+    mesh_filename: str = Field(alias="Mesh Filename", min_length=1)
+    """A mesh in the hub frame, in metres, relative to Chrono's vehicle data folder."""
+    sweep_sphere_radius: NonNegative = Field(0.0, alias="Sweep Sphere Radius")
+    """Thickens the mesh all round (m)."""
+
+
+class RigidTireJson(_Model):
+    """Chrono's `RigidTire` template."""
+
+    name: str = Field("", alias="Name")
+    """A label."""
+    type: Literal["Tire"] = Field(alias="Type")
+    """The kind of file."""
+    template: Literal["RigidTire"] = Field(alias="Template")
+    """Chrono's template."""
+    radius: Positive = Field(alias="Radius")
+    """The radius that slip and sinkage refer to, whatever a contact mesh measures (m)."""
+    width: Positive = Field(alias="Width")
+    """Width of the cylinder (m). A contact mesh has its own."""
+    mass: NonNegative = Field(alias="Mass")
+    """Mass without the wheel (kg)."""
+    inertia: tuple[NonNegative, NonNegative, NonNegative] = Field(alias="Inertia")
+    """[Ixx, Iyy, Izz] about the hub (kg·m²)."""
+    contact_material: dict[str, Any] | None = Field(None, alias="Contact Material")
+    """No effect on SPH soil, which does not slip on the tire."""
+    contact_mesh: ContactMesh | None = Field(None, alias="Contact Mesh")
+    """Without it the tire is a solid cylinder."""
+    visualization: dict[str, Any] | None = Field(None, alias="Visualization")
+    """For drawing only."""

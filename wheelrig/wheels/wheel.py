@@ -1,0 +1,48 @@
+"""The wheel under test, as the rig and the terrain see it."""
+
+from dataclasses import dataclass
+
+from coupling.shapes import Drum, Shape
+
+Inertia = tuple[float, float, float]
+
+
+class WheelError(ValueError):
+    """A wheel cannot be built. `key` is the parameter or JSON key at fault, dotted if nested."""
+
+    def __init__(self, message: str, key: str) -> None:
+        super().__init__(message, key)
+        self.message = message
+        self.key = key
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True)
+class Wheel:
+    """One rigid body with its centre of mass at the hub."""
+
+    description: str
+    mass_kg: float  # wheel and tire
+    inertia_kg_m2: Inertia  # wheel and tire, about the hub's axes; Y is the spin axis
+    rim_mass_kg: float  # without the tire; the rig's own bodies are sized from it
+    radius_m: float  # what slip and sinkage refer to
+    shape: Shape
+
+    @property
+    def outer_radius_m(self) -> float:
+        return self.shape.outer_radius_m
+
+    @property
+    def width_m(self) -> float:
+        return self.shape.width_m
+
+    @property
+    def grouser_count(self) -> int:
+        """Zero if there are none, or if the shape is a mesh."""
+        return self.shape.grousers.count if isinstance(self.shape, Drum) and self.shape.grousers else 0
+
+    def reach_below_hub_m(self, camber_rad: float) -> float:
+        """How far below the hub the wheel comes during a turn."""
+        return self.shape.reach_below_hub_m(camber_rad)
