@@ -1,0 +1,158 @@
+"""Scalar constraint rows: their coordinates, their gradients J, and the matrix J M⁻¹ Jᵀ that couples them."""
+
+import math
+
+from mbs.compiled import helper
+from mbs.records import ANGLE, DISTANCE, OFFSET, PERPENDICULAR, Array, Record, Records
+from mbs.vectors import add, cross, dot, load, scale, store, subtract, times
+
+# A pivot this small, against its diagonal entry, is round-off: the row adds nothing to those before it.
+SINGULAR_PIVOT = 1e-13
+
+
+@helper
+def position_error(row: Record, parent: Record, child: Record, target: float) -> float:
+    """How far a row's coordinate is from its target, in m or rad."""
+    parent_axis = times(parent.rotation, load(row.parent_axis))
+    if row.kind == PERPENDICULAR or row.kind == ANGLE:
+        child_axis = times(child.rotation, load(row.child_axis))
+        cosine = dot(parent_axis, child_axis)
+        if row.kind == PERPENDICULAR:
+            return cosine
+        sine = dot(times(child.rotation, load(row.turn_axis)), cross(parent_axis, child_axis))
+        error = math.atan2(sine, cosine) - target
+        return error - 2 * math.pi * math.floor(error / (2 * math.pi) + 0.5)
+    arms = subtract(times(child.rotation, load(row.child_point)), times(parent.rotation, load(row.parent_point)))
+    gap = add(subtract(load(child.position), load(parent.position)), arms)
+    return (dot(parent_axis, gap) if row.kind == OFFSET else math.sqrt(dot(gap, gap))) - target
+
+
+@helper
+def linearise(row: Record, parent: Record, child: Record, work: Record) -> None:
+    """Store a row's gradient, and how each body's spin answers its impulse."""
+    linear = (0.0, 0.0, 0.0)
+    parent_axis = times(parent.rotation, load(row.parent_axis))
+    if row.kind == PERPENDICULAR:
+        child_angular = cross(times(child.rotation, load(row.child_axis)), parent_axis)
+        parent_angular = scale(-1.0, child_angular)
+    elif row.kind == ANGLE:
+        child_angular = times(child.rotation, load(row.turn_axis))
+        parent_angular = scale(-1.0, child_angular)
+    else:
+        child_arm = times(child.rotation, load(row.child_point))
+        parent_arm = add(subtract(load(child.position), load(parent.position)), child_arm)
+        linear = parent_axis
+        if row.kind == DISTANCE:
+            gap = subtract(parent_arm, times(parent.rotation, load(row.parent_point)))
+            linear = scale(1 / math.sqrt(dot(gap, gap)), gap)
+        child_angular, parent_angular = cross(child_arm, linear), cross(linear, parent_arm)
+    store(work.linear, linear)
+    store(work.child_angular, child_angular)
+    store(work.parent_angular, parent_angular)
+    store(work.child_response, times(child.inverse_inertia, child_angular))
+    store(work.parent_response, times(parent.inverse_inertia, parent_angular))
+
+
+@helper
+def rate(work: Record, parent: Record, child: Record) -> float:
+    """J v, with the bodies' new velocities."""
+    return (
+        dot(load(work.linear), subtract(load(child.linear), load(parent.linear)))
+        + dot(load(work.child_angular), load(child.angular))
+        + dot(load(work.parent_angular), load(parent.angular))
+    )
+
+
+@helper
+def factorise(bodies: Records, rows: Records, work: Records, factor: Array) -> int:
+    """Form J M⁻¹ Jᵀ and factorise it as L D Lᵀ; return the first dependent row, or −1.
+
+    `factor` gets L below its diagonal and 1/D on it. Only the envelope is touched, from each row's first neighbour
+    on, so a chain costs in proportion to its length. A motor that is off gets zeros, and so never an impulse.
+    """
+    for i in range(len(rows)):
+        row, own = rows[i], work[i]
+        first = row.first_neighbour
+        if not own.active:
+            for j in range(first, i + 1):
+                factor[i, j] = 0.0
+            continue
+        linear, child_response, parent_response = load(own.linear), load(own.child_response), load(own.parent_response)
+        child_inverse_mass, parent_inverse_mass = bodies[row.child].inverse_mass, bodies[row.parent].inverse_mass
+        for j in range(first, i + 1):
+            other_row, other = rows[j], work[j]
+            along = dot(linear, load(other.linear))
+            entry = 0.0
+            if other_row.child == row.child:
+                entry += child_inverse_mass * along + dot(child_response, load(other.child_angular))
+            elif other_row.parent == row.child:
+                entry += dot(child_response, load(other.parent_angular)) - child_inverse_mass * along
+            if other_row.parent == row.parent:
+                entry += parent_inverse_mass * along + dot(parent_response, load(other.parent_angular))
+            elif other_row.child == row.parent:
+                entry += dot(parent_response, load(other.child_angular)) - parent_inverse_mass * along
+            if j < i:
+                for k in range(max(first, other_row.first_neighbour), j):
+                    entry -= factor[i, k] * factor[j, k]
+            factor[i, j] = entry
+        pivot = factor[i, i]
+        for j in range(first, i):
+            lower = factor[i, j] * factor[j, j]
+            pivot -= lower * factor[i, j]
+            factor[i, j] = lower
+        if not pivot > SINGULAR_PIVOT * factor[i, i]:
+            return i
+        factor[i, i] = 1 / pivot
+    return -1
+
+
+@helper
+def substitute_forward(rows: Records, factor: Array, vector: Array, start: int) -> None:
+    """Replace a vector by L⁻¹ times it. Its entries before `start` are taken as zero, and not touched."""
+    for i in range(start, len(rows)):
+        entry = vector[i]
+        for j in range(max(start, rows[i].first_neighbour), i):
+            entry -= factor[i, j] * vector[j]
+        vector[i] = entry
+
+
+@helper
+def solve(rows: Records, factor: Array, vector: Array) -> None:
+    """Replace a change in the rows' rates by the impulses that cause it."""
+    substitute_forward(rows, factor, vector, 0)
+    for i in range(len(rows)):
+        vector[i] *= factor[i, i]
+    for i in range(len(rows) - 1, 0, -1):
+        entry = vector[i]
+        for j in range(rows[i].first_neighbour, i):
+            vector[j] -= factor[i, j] * entry
+
+
+@helper
+def constrained_inverse_mass(
+    body: int,
+    inverse_mass: float,
+    pose: Record,
+    rows: Records,
+    work: Records,
+    factor: Array,
+    columns: Array,
+    out: Array,
+) -> None:
+    """One body's 6 × 6 block of M⁻¹ − M⁻¹ Jᵀ (J M⁻¹ Jᵀ)⁻¹ J M⁻¹: its change of twist under a unit impulse."""
+    start = len(rows)
+    for i in range(len(rows) - 1, -1, -1):
+        linear = angular = (0.0, 0.0, 0.0)
+        if rows[i].child == body:
+            start, linear, angular = i, scale(inverse_mass, load(work[i].linear)), load(work[i].child_response)
+        elif rows[i].parent == body:
+            start, linear, angular = i, scale(-inverse_mass, load(work[i].linear)), load(work[i].parent_response)
+        columns[0, i], columns[1, i], columns[2, i] = linear
+        columns[3, i], columns[4, i], columns[5, i] = angular
+    for a in range(6):
+        substitute_forward(rows, factor, columns[a], start)
+        for b in range(a + 1):
+            entry = pose.inverse_inertia[3 * (a - 3) + b - 3] if b >= 3 else inverse_mass * (a == b)
+            for i in range(start, len(rows)):
+                entry -= columns[a, i] * factor[i, i] * columns[b, i]
+            out[a, b] = out[b, a] = entry

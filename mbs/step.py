@@ -1,0 +1,196 @@
+"""The time step: symplectic Euler, with constraint impulses chosen so that the joints close at its end.
+
+    M (v' − v) = h f + Jᵀ(q) λ,    q' = q + h v',    g(q', t + h) = 0
+
+This is SHAKE (Ryckaert, Ciccotti and Berendsen, 1977) on rigid bodies. It is first-order accurate, and its joints
+cannot drift, because every step solves for their positions. A speed motor's row is J v' = speed(t + h) instead.
+"""
+
+import math
+
+from mbs.compiled import helper, kernel
+from mbs.constraints import constrained_inverse_mass, factorise, linearise, position_error, rate, solve
+from mbs.functions import evaluate
+from mbs.records import DONE, NOT_CLOSED, NOT_FINITE, SINGULAR, Array, Record, Records
+from mbs.vectors import Vector, add, cross, dot, load, scale, store, store_rotation, subtract, times, turned
+from mbs.vectors import transposed_times as to_body
+
+JOINT_TOLERANCE = 1e-10  # m or rad
+ROUND_OFF = 1e-15  # of a position, as a fraction of its distance from the origin
+MAX_ITERATIONS = 50
+SAME_INSTANT = 1e-6  # two times within this fraction of a step differ only by round-off
+
+
+@helper
+def coast(body: Record, spin: Vector, step_s: float) -> Vector:
+    """Euler's equations with no torque, in body axes, by the implicit midpoint rule, which gains no energy."""
+    midpoint = spin
+    for _ in range(4):
+        gyroscopic = cross(times(body.inertia, midpoint), midpoint)
+        midpoint = add(spin, scale(step_s / 2, times(body.inverse_inertia, gyroscopic)))
+    return subtract(scale(2.0, midpoint), spin)
+
+
+@helper
+def start_body(body: Record, state: Record, work: Record, step_s: float) -> None:
+    """Take up the present pose, and the velocity that the body would reach with no joints."""
+    store(work.position, load(state.position_m))
+    store_rotation(work.rotation, state.orientation)
+    rotation = work.rotation
+    for axis in range(3):
+        in_body = rotation[3 * axis], rotation[3 * axis + 1], rotation[3 * axis + 2]
+        column = times(rotation, times(body.inverse_inertia, in_body))
+        work.inverse_inertia[axis], work.inverse_inertia[3 + axis], work.inverse_inertia[6 + axis] = column
+    store(work.linear, add(load(state.twist), scale(step_s * body.inverse_mass, load(body.force))))
+    spin = state.twist[3], state.twist[4], state.twist[5]
+    if dot(spin, spin) > 0:
+        spin = times(rotation, coast(body, to_body(rotation, spin), step_s))
+    store(work.angular, add(spin, scale(step_s, times(work.inverse_inertia, load(body.torque)))))
+
+
+@helper
+def aim_motor(motor: Record, rest: float, numbers: Array, end_s: float, step_s: float, work: Record) -> None:
+    """Set a motor's target for the step that ends at `end_s`. Until its delay is over, it holds still."""
+    work.active = motor.on_s <= end_s - step_s / 2 < motor.off_s
+    work.holds_speed = motor.holds_speed
+    x_s = end_s - motor.delay_s
+    if motor.holds_speed and x_s <= SAME_INSTANT * step_s:
+        work.target = 0.0
+    else:
+        start_s, width_s, shift_s = load(motor.repeat)
+        own_numbers = numbers[motor.numbers_from : motor.numbers_to]
+        work.target = rest + evaluate(motor.function_kind, own_numbers, start_s, width_s, shift_s, max(x_s, 0.0))
+
+
+@helper
+def close_joints(
+    bodies: Records,
+    rows: Records,
+    states: Records,
+    body_work: Records,
+    row_work: Records,
+    factor: Array,
+    change: Array,
+    step_s: float,
+) -> tuple[int, int]:
+    """Find the impulses by Newton's method with the step's one factorisation; return the outcome and the worst row."""
+    worst = 0
+    for iteration in range(MAX_ITERATIONS):
+        extent_m = 0.0
+        for b in range(1, len(bodies)):
+            work = body_work[b]
+            position = add(load(states[b].position_m), scale(step_s, load(work.linear)))
+            orientation = turned(states[b].orientation, scale(step_s, load(work.angular)))
+            store(work.position, position)
+            work.orientation[0], work.orientation[1], work.orientation[2], work.orientation[3] = orientation
+            store_rotation(work.rotation, work.orientation)
+            extent_m += abs(position[0]) + abs(position[1]) + abs(position[2])
+            if not math.isfinite(extent_m + orientation[0]):
+                return NOT_FINITE, b
+        largest = 0.0
+        for i in range(len(rows)):
+            row, own = rows[i], row_work[i]
+            if not own.active:
+                error = 0.0
+            elif own.holds_speed:
+                error = step_s * (rate(own, body_work[row.parent], body_work[row.child]) - own.target)
+            else:
+                error = position_error(row, body_work[row.parent], body_work[row.child], own.target)
+            change[i] = error * (-1 / step_s)
+            if not abs(error) <= largest:
+                largest, worst = abs(error), i
+        # One pass is always made: a small load moves a body by less than the tolerance, yet has its reaction.
+        if iteration > 0 and largest <= JOINT_TOLERANCE + ROUND_OFF * extent_m:
+            return DONE, 0
+        solve(rows, factor, change)
+        for i in range(len(rows)):
+            row, own, impulse = rows[i], row_work[i], change[i]
+            parent, child = body_work[row.parent], body_work[row.child]
+            own.impulse += impulse
+            push = scale(impulse, load(own.linear))
+            store(child.linear, add(load(child.linear), scale(bodies[row.child].inverse_mass, push)))
+            store(parent.linear, subtract(load(parent.linear), scale(bodies[row.parent].inverse_mass, push)))
+            store(child.angular, add(load(child.angular), scale(impulse, load(own.child_response))))
+            store(parent.angular, add(load(parent.angular), scale(impulse, load(own.parent_response))))
+    return NOT_CLOSED, worst
+
+
+@kernel
+def advance_worlds(
+    all_bodies: Records,  # (W, bodies) BODY
+    all_rows: Records,  # (W, rows) ROW
+    all_motors: Records,  # (W, M) MOTOR
+    numbers: Array,  # of all functions
+    running: Records,  # (W,) bool
+    body_states: Records,  # (W, bodies) BODY_STATE, advanced in place
+    motor_states: Records,  # (W, M) MOTOR_STATE, advanced in place
+    body_work: Records,  # (bodies,) BODY_WORK
+    row_work: Records,  # (rows,) ROW_WORK
+    factor: Array,  # (rows, rows)
+    columns: Array,  # (6, rows)
+    steps_done: int,
+    substeps: int,
+    substep_s: float,
+    watched: Records,  # (B,) body indices
+    impulses: Array,  # (K, W, B, 6) on the watched bodies
+    bodies_out: Records,  # (K, W, B) BODY_STATE after each step
+    motors_out: Records,  # (K, W, M) MOTOR_STATE after each step
+    inverse_mass_out: Array,  # (K, W, B, 6, 6), or empty if it is not wanted
+) -> tuple[int, int, int, int]:
+    """Take K steps in every running world. Return the outcome and, on failure, the world, step and row or body."""
+    for world in range(len(running)):
+        if not running[world]:
+            continue
+        bodies, rows, motors, states = all_bodies[world], all_rows[world], all_motors[world], body_states[world]
+        for step in range(len(impulses)):
+            for i in range(len(rows)):
+                own = row_work[i]
+                own.active, own.holds_speed, own.target, own.impulse = 1, 0, rows[i].rest, 0.0
+            for substep in range(substeps):
+                end_s = ((steps_done + step) * substeps + substep + 1) * substep_s
+                for b in range(1, len(bodies)):
+                    start_body(bodies[b], states[b], body_work[b], substep_s)
+                for n in range(len(watched)):
+                    work, impulse = body_work[watched[n]], impulses[step, world, n]
+                    push = scale(bodies[watched[n]].inverse_mass / substeps, load(impulse))
+                    twirl = scale(1 / substeps, times(work.inverse_inertia, (impulse[3], impulse[4], impulse[5])))
+                    store(work.linear, add(load(work.linear), push))
+                    store(work.angular, add(load(work.angular), twirl))
+                for m in range(len(motors)):
+                    i = motors[m].row
+                    aim_motor(motors[m], rows[i].rest, numbers, end_s, substep_s, row_work[i])
+                for i in range(len(rows)):
+                    linearise(rows[i], body_work[rows[i].parent], body_work[rows[i].child], row_work[i])
+                dependent = factorise(bodies, rows, row_work, factor)
+                if dependent >= 0:
+                    return SINGULAR, world, step, dependent
+                if substep == 0 and len(inverse_mass_out):
+                    for n in range(len(watched)):
+                        b, out = watched[n], inverse_mass_out[step, world, n]
+                        constrained_inverse_mass(
+                            b, bodies[b].inverse_mass, body_work[b], rows, row_work, factor, columns, out
+                        )
+                outcome, where = close_joints(bodies, rows, states, body_work, row_work, factor, columns[0], substep_s)
+                if outcome != DONE:
+                    return outcome, world, step, where
+                for b in range(1, len(bodies)):
+                    accept(body_work[b], states[b])
+                for m in range(len(motors)):
+                    i, motor_state = motors[m].row, motor_states[world, m]
+                    motor_state.speed = rate(row_work[i], body_work[rows[i].parent], body_work[rows[i].child])
+                    motor_state.travel += substep_s * motor_state.speed
+                    motor_state.force = row_work[i].impulse / (substeps * substep_s)
+            for n in range(len(watched)):
+                bodies_out[step, world, n] = states[watched[n]]
+            for m in range(len(motors)):
+                motors_out[step, world, m] = motor_states[world, m]
+    return DONE, 0, 0, 0
+
+
+@helper
+def accept(work: Record, state: Record) -> None:
+    store(state.position_m, load(work.position))
+    for part in range(4):
+        state.orientation[part] = work.orientation[part]
+    for axis in range(3):
+        state.twist[axis], state.twist[3 + axis] = work.linear[axis], work.angular[axis]
