@@ -81,8 +81,13 @@ def _body(radius_m: float, width_m: float, period: int, spacing_m: float, layers
     slice_y_m, slice_width_m = _cells(width_m, spacing_m)
     slice_layer = _layer_from_ends(len(slice_y_m))
     ring_offset_m, ring_depth_m = _cells(radius_m, spacing_m)
+    ring_radius_m = radius_m / 2 - ring_offset_m
+    ring_area_m2 = 2 * math.pi * ring_radius_m * ring_depth_m
+    if len(ring_radius_m) > 1:
+        # The innermost cells are sectors, whose centre lies two thirds of the way out.
+        ring_radius_m[-1] *= 4 / 3
     rings = []
-    for ring_layer, (ring_m, depth_m) in enumerate(zip(radius_m / 2 - ring_offset_m, ring_depth_m, strict=True)):
+    for ring_layer, (ring_m, area_m2) in enumerate(zip(ring_radius_m, ring_area_m2, strict=True)):
         count = _ring_count(ring_m, period, spacing_m)
         kept = np.flatnonzero(np.minimum(slice_layer, ring_layer) < layers)
         row = np.repeat(kept, count)
@@ -91,7 +96,7 @@ def _body(radius_m: float, width_m: float, period: int, spacing_m: float, layers
         to_tread, to_side = ring_layer <= slice_layer[row], slice_layer[row] <= ring_layer
         # The middle slice is as near to one side as to the other.
         normal = unit(to_tread[:, None] * radial + (to_side & (slice_y_m[row] != 0))[:, None] * side, radial)
-        volume_m3 = 2 * math.pi * ring_m * depth_m / count * slice_width_m[row]
+        volume_m3 = area_m2 / count * slice_width_m[row]
         rings.append(Markers(ring_m * radial + slice_y_m[row, None] * AXIS, normal, volume_m3))
     if width_m >= spacing_m:
         return join(rings)
