@@ -58,6 +58,11 @@ class Plots(Section):
     figures: tuple[Figure, ...] = ()
     """Figure n is written as `plot_<n>`. An unknown channel gives a note and is skipped."""
 
+    @field_validator("output")
+    @classmethod
+    def _files_instead_of_windows(cls, output: str) -> str:
+        return "PNG" if output == "WINDOW" else output
+
 
 class Camera(Section):
     """A camera that follows the hub."""

@@ -1,14 +1,12 @@
 """What every section of a specification is made of.
 
-The readers hand over every scalar as text, so that the key's type decides what it means: `2e-4` is a number, `y` is true
-where a boolean is expected and a letter elsewhere, and `10.10` is a version.
+The readers hand over every scalar as text, so that the key's type decides what it means: `2e-4` is a number, `y` is
+true where a boolean is expected and a letter elsewhere, and `10.10` is a version.
 """
 
-import re
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 NOT_YET = "not supported yet"
 NO_EFFECT_MARK = "x-no-effect"
@@ -25,9 +23,6 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
     )
-
-    # Keys that are known but refused, each with the reason.
-    refused_keys: ClassVar[Mapping[str, str]] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -69,11 +64,4 @@ def not_zero(reason: str) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-def _check_version(text: str) -> str:
-    if not re.fullmatch(r"1[01]\.\d+(\.\d+)?", text):
-        raise ValueError(f"{text!r} is not a version that is read here; allowed: 10.x or 11.x, such as 10.0")
-    return text
-
-
-Version = Annotated[str, AfterValidator(_check_version)]
 TimeStep = Annotated[Positive, not_zero("time would never advance")]

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from wheelrig.spec.fields import (
-    NOT_YET,
     Count,
     NonNegative,
     Positive,
@@ -59,10 +58,6 @@ class Steering(Section):
 class Scenario(Section):
     """What is done to the wheel."""
 
-    refused_keys = {key: f"is {NOT_YET}" for key in ("slope", "drawbar_load", "passes")} | {
-        "mass": f"is {NOT_YET}; give `normal_load` in N"
-    }
-
     mode: Annotated[Literal["SUSPEND", "DROP", "TEST"], word()]
     """SUSPEND holds the wheel in the air, DROP lets it fall, TEST lowers it and then applies the motion."""
     angle_degrees: bool = True
@@ -85,8 +80,8 @@ class Scenario(Section):
     """Constant slip; replaces both speeds."""
     slip_ratio: SlipRatio | None = None
     """Constant slip in the other convention; replaces both speeds. Not a Chrono key."""
-    steering: Steering | None = no_effect()
-    """Acts on a suspension only; a bare wheel is turned by `slip_angle`."""
+    steering: Steering | None = None
+    """Ignored with a note: it acts on a suspension, and a bare wheel is turned by `slip_angle`."""
 
     @property
     def constant_slip(self) -> LongitudinalSlip | None:
@@ -114,7 +109,7 @@ class Scenario(Section):
     def _only_one_slip(cls, slip: SlipRatio | None, info: ValidationInfo) -> SlipRatio | None:
         if slip is not None and info.data.get("longitudinal_slip") is not None:
             raise ValueError(
-                "conflicts with `longitudinal_slip`; give one of them (`--set test.longitudinal_slip=null` removes that)"
+                "conflicts with `longitudinal_slip`; keep one (`--set test.longitudinal_slip=null` removes that one)"
             )
         return slip
 

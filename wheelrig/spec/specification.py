@@ -1,29 +1,59 @@
 """The whole specification of one run."""
 
 import math
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from wheelrig.spec.display import Output, Plots, Visualization
 from wheelrig.spec.fields import Section, word
+from wheelrig.spec.overrides import inline_form_path
+from wheelrig.spec.problems import Place, Source, SpecError
 from wheelrig.spec.rig_model import RigModel
 from wheelrig.spec.scenario import Coupling, Scenario, SimulationSettings
 from wheelrig.spec.terrain import Terrain
+from wheelrig.spec.tree import Node, split
+from wheelrig.wheels import Wheel
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a specification came from. Two that mean the same are equal wherever they came from."""
+
+    name: str = field(default="specification", compare=False)
+    tree: Node = field(default_factory=lambda: Node(None, Place(Source("specification"))), compare=False, repr=False)
+    notes: tuple[str, ...] = field(default=(), compare=False)
 
 
 class Specification(Section):
     """One run: the simulation file, with every file that it names in place."""
 
     type: Annotated[Literal["WHEEL_RIG"], word()]
+    """The kind of simulation."""
     rig: RigModel
+    """The rig model file, or its content."""
     terrain: Terrain
+    """The terrain file, or its content."""
     test: Scenario
     coupling: Coupling = Field(default_factory=Coupling)
     simulation: SimulationSettings
     output: Output = Field(default_factory=lambda: Output(format="NONE"))
+    """Omitted: format NONE."""
     plots: Plots | None = None
     visualization: Visualization | None = None
+
+    _origin: Origin = PrivateAttr(default_factory=Origin)
+
+    @property
+    def name(self) -> str:
+        """The simulation file's name without its extension."""
+        return self._origin.name
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Lines for the user at start-up: what was accepted but will not be acted on."""
+        return self._origin.notes
 
     @property
     def normal_load_n(self) -> float:
@@ -38,3 +68,11 @@ class Specification(Section):
     def end_time_s(self) -> float:
         """Infinite if there is no limit."""
         return math.inf if self.simulation.end_time < 0 else self.simulation.end_time
+
+    @property
+    def wheel(self) -> Wheel:
+        return self.rig.model.wheel
+
+    def problem(self, dotted_key: str, message: str) -> SpecError:
+        """A refusal found after loading, placed where the key is written or, if it is omitted, at its section."""
+        return SpecError([self._origin.tree.place_of(inline_form_path(split(dotted_key))).problem(message)])

@@ -77,12 +77,13 @@ class ProximitySearch(Section):
     """Lists are rebuilt when the soil's motion calls for it."""
 
 
+ShiftingMethod = Literal["NONE", "PPST", "XSPH", "PPST_XSPH"]
+
+
 class ParticleShifting(Section):
     """Small moves that keep the particles evenly spread."""
 
-    shifting_method: Annotated[Literal["NONE", "PPST", "XSPH", "PPST_XSPH"], word("DIFFUSION", "DIFFUSION_XSPH")] = (
-        "XSPH"
-    )
+    shifting_method: Annotated[ShiftingMethod, word("DIFFUSION", "DIFFUSION_XSPH")] = "XSPH"
     """XSPH follows the neighbours' mean velocity; PPST pushes overlapping particles apart."""
     shifting_xsph_eps: Annotated[float, Field(ge=0, le=1)] = 0.5
     """The strength of XSPH."""

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from wheelrig.spec.display import SoilVisualization
-from wheelrig.spec.fields import NOT_YET, NonNegative, Positive, Section, no_effect, not_zero, word
+from wheelrig.spec.fields import NonNegative, Positive, Section, no_effect, not_zero, word
 from wheelrig.spec.sph_solver import SphSolver
 
 LATER_TERRAINS = ("RIGID", "SCM", "GRANULAR")
@@ -28,8 +28,6 @@ class Patch(Section):
 class SoilProperties(Section):
     """Elastic soil that yields by the μ(I) law, with cohesion."""
 
-    refused_keys = {"friction_angle": f"is {NOT_YET}; give `mu_fric_s` and `mu_fric_2`"}  # noqa: RUF012
-
     rheology_model: Annotated[Literal["MU_OF_I"], word("MCC")] = "MU_OF_I"
     """The yield law."""
     density: Positive = 1000.0
@@ -40,7 +38,7 @@ class SoilProperties(Section):
     """Of the elastic response."""
     mu_fric_s: NonNegative = DEFAULT_FRICTION
     """The friction coefficient at rest."""
-    mu_fric_2: NonNegative = DEFAULT_FRICTION
+    mu_fric_2: NonNegative = Field(default=DEFAULT_FRICTION, validate_default=True)
     """The friction coefficient in fast flow; at least `mu_fric_s`."""
     mu_I0: Annotated[Positive, not_zero("μ(I) would be 0/0 at rest; for constant friction make both μ equal")] = 0.03
     """The inertial number at which friction is halfway between the two."""
@@ -58,17 +56,11 @@ class SoilProperties(Section):
     def _friction_does_not_fall_with_speed(cls, limiting: float, info: ValidationInfo) -> float:
         static = info.data.get("mu_fric_s", 0.0)
         if limiting < static:
-            raise ValueError(f"must be at least `mu_fric_s` ({static:g}); found {limiting:g}")
-        return limiting
-
-    @model_validator(mode="after")
-    def _default_limit_is_high_enough(self) -> "SoilProperties":
-        if self.mu_fric_2 < self.mu_fric_s:
+            found = f"{limiting:g}" + (", Chrono's default" if limiting == DEFAULT_FRICTION else "")
             raise ValueError(
-                f"`mu_fric_s` ({self.mu_fric_s:g}) exceeds Chrono's default `mu_fric_2` ({DEFAULT_FRICTION:g}), so "
-                "friction would fall with speed; give `mu_fric_2` too, equal to `mu_fric_s` for constant friction"
+                f"must be at least `mu_fric_s` ({static:g}) but is {found}; make them equal for constant friction"
             )
-        return self
+        return limiting
 
 
 class BoxWalls(Section):
@@ -95,13 +87,11 @@ class BoxWalls(Section):
 class Crm(Section):
     """SPH soil."""
 
-    refused_keys = {"soil": f"named soils are {NOT_YET}; give `soil_properties`"}  # noqa: RUF012
-
     soil_properties: SoilProperties = Field(default_factory=SoilProperties)
     solver: SphSolver
     """The SPH solver file, or its content."""
     box_walls: BoxWalls = Field(default_factory=BoxWalls)
-    depth_based_pressure: bool = False
+    depth_based_pressure: bool | None = no_effect()
     """The bed starts in equilibrium under its own weight either way."""
     visualization: SoilVisualization | None = None
 
@@ -113,8 +103,6 @@ class Crm(Section):
 
 class Terrain(Section):
     """What the wheel runs on."""
-
-    refused_keys = Crm.refused_keys
 
     type: Annotated[Literal["CRM", "SPH"], word(*LATER_TERRAINS)]
     """CRM takes the keys below. SPH takes the keys of the next table, and reads back as CRM."""

@@ -1,0 +1,151 @@
+"""Reads a simulation file and all that it names, and reports every fault at once."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from wheelrig.spec import files, sph_form, unsupported, wheel_files
+from wheelrig.spec import overrides as setting
+from wheelrig.spec.json_reader import read_json
+from wheelrig.spec.notes import marked_keys, start_up_notes
+from wheelrig.spec.overrides import Override, Overrides
+from wheelrig.spec.problems import Place, Problem, Source, SpecError
+from wheelrig.spec.specification import Origin, Specification
+from wheelrig.spec.terrain import LATER_TERRAINS
+from wheelrig.spec.tree import Node, Reported, dotted
+from wheelrig.spec.validation import validate
+from wheelrig.spec.yaml_reader import read_yaml
+
+KeyPath = tuple[str, ...]
+
+# The keys that may name a file.
+_YAML_FILES = (("rig",), ("rig", "solver"), ("terrain",), ("terrain", "model"), ("terrain", "crm", "solver"))
+_JSON_FILES = tuple(("rig", "model", key) for key in wheel_files.JSON_MODELS)
+
+_VERSION = re.compile(r"1[01]\.\d+(\.\d+)?")
+_VERSIONS = "10.x or 11.x, such as 10.0"
+
+
+def load(
+    path: str | os.PathLike[str], overrides: Overrides = (), data_dir: str | os.PathLike[str] | None = None
+) -> Specification:
+    """Read and validate a simulation file, or raise SpecError with everything that is wrong.
+
+    `overrides` are `KEY=VALUE` strings or a mapping of dotted keys; `data_dir` is Chrono's vehicle data folder.
+    """
+    file, nowhere = Path(path).absolute(), Place(Source(""))
+    if not os.path.isfile(file):
+        raise SpecError([nowhere.problem(files.why_missing(file))])
+    if data_dir is not None and not os.path.isdir(data_dir):
+        raise SpecError([Place(Source("--data-dir")).problem(f"there is no folder {data_dir}")])
+    problems: list[Problem] = []
+    root = files.read_mapping(file.parent.resolve() / file.name, read_yaml, nowhere, problems)
+    if not any(root.find(key) for key in ("terrain", "test")) and root.text("type").upper() != "WHEEL_RIG":
+        message = "is not a simulation file; give the one with `type: WHEEL_RIG`, which names the rig and the terrain"
+        raise SpecError([root.place.problem(message)])
+
+    loading = _Loading(root, problems)
+    loading.gather(setting.parse(overrides, problems))
+    spec = loading.check(None if data_dir is None else Path(data_dir).absolute())
+    if spec is None or problems:
+        raise SpecError(problems)
+    spec._origin = Origin(file.stem, root, tuple(start_up_notes(spec, root, loading.unread)))
+    return spec
+
+
+class _Loading:
+    """One tree on its way to a specification. A step that fails leaves its part marked, and the others go on."""
+
+    def __init__(self, root: Node, problems: list[Problem]) -> None:
+        self._root = root
+        self._problems = problems
+        self._versions_checked: set[KeyPath] = set()
+        self.unread: list[str] = []  # dotted keys that were set aside as having no effect
+
+    def gather(self, overrides: list[Override]) -> None:
+        """Put the named files and the overrides in place, with the terrain in its inline form."""
+        if (output := self._root.find("output")) is not None and isinstance(output.value, dict):
+            self._rename_older_format_key(output.value)
+        self._apply([override for override in overrides if not _must_wait(override.path)])
+        self._open(("terrain",))
+        if self._root.text("terrain", "type").upper() == "SPH":
+            self._rewrite_sph_terrain()
+        self._apply([override for override in overrides if _must_wait(override.path)])
+
+        for path in _YAML_FILES:
+            self._open(path)
+            self._check_version(path)
+        self._check_version(())
+        if (model := self._root.find("rig", "model")) is not None:
+            self.unread += [f"rig.model.{key}" for key in wheel_files.take_keys_of_the_other_type(model)]
+        for path in _JSON_FILES:
+            self._open(path)
+
+    def check(self, data_dir: Path | None) -> Specification | None:
+        self._problems += unsupported.refusals(self._root)
+        other_terrains = [kind.lower() for kind in LATER_TERRAINS]
+        self.unread += [f"terrain.{key}" for key in other_terrains if self._root.take("terrain", key) is not None]
+        if (model := self._root.find("rig", "model")) is not None and model.outcome is None:
+            self.unread += [dotted(["rig.model", *path]) for path in wheel_files.take_unread_json_keys(model)]
+            wheel_files.build_wheel(model, data_dir, self._problems)
+        return validate(Specification, self._root, self._problems)
+
+    @staticmethod
+    def _rename_older_format_key(output: dict[str, Node]) -> None:
+        if "type" in output and "format" not in output:
+            output["format"] = output.pop("type")
+
+    def _apply(self, overrides: list[Override]) -> None:
+        for override in overrides:
+            with self._collecting():
+                setting.apply(override, self._root, self._open)
+
+    def _open(self, path: KeyPath) -> None:
+        """If a file is named at this path, put its content there."""
+        node = self._root.find(*path) if path in _YAML_FILES + _JSON_FILES else None
+        if node is None or node.outcome is not None or not isinstance(node.value, str) or not node.value:
+            return
+        node.outcome = Reported()
+        folders: Sequence[Path] | None = node.place.source.folders
+        if path in _JSON_FILES:
+            folders = wheel_files.json_folders(self._root.nearest(path[:-1])[0], node, self._problems)
+        if folders:
+            with self._collecting():
+                reader = read_json if path in _JSON_FILES else read_yaml
+                content = files.read_mapping(files.locate(node, folders), reader, node.place, self._problems)
+                node.value, node.place, node.outcome = content.value, content.place, None
+
+    def _rewrite_sph_terrain(self) -> None:
+        self._open(("terrain", "model"))
+        self._check_version(("terrain", "model"))
+        self._check_version(("terrain",))
+        left_over = sph_form.to_inline_form(self._root.nearest(["terrain"])[0])
+        if (valid := validate(sph_form.SphTerrain, left_over, self._problems)) is not None:
+            self.unread += marked_keys(valid, "terrain.")
+
+    def _check_version(self, path: KeyPath) -> None:
+        """Check and remove `chrono-version`, which a file must have and an inline mapping may."""
+        node = self._root.find(*path)
+        if node is None or not isinstance(node.value, dict) or path in self._versions_checked:
+            return
+        self._versions_checked.add(path)
+        version = node.take("chrono-version")
+        if version is None and not node.place.key:
+            self._problems.append(node.place.child("chrono-version").problem(f"is required; give {_VERSIONS}"))
+        elif version is not None and not _VERSION.fullmatch(str(version.value)):
+            found = f"; found {version.value!r}" if isinstance(version.value, str) else ""
+            self._problems.append(version.place.problem(f"must be {_VERSIONS}{found}"))
+
+    @contextmanager
+    def _collecting(self) -> Iterator[None]:
+        try:
+            yield
+        except SpecError as error:
+            self._problems += error.problems
+
+
+def _must_wait(path: KeyPath) -> bool:
+    """Whether an override reaches into a part that others may yet replace or move: the soil, or a JSON file."""
+    return path[:2] in (("terrain", "patch"), ("terrain", "crm")) or (path[:3] in _JSON_FILES and len(path) > 3)

@@ -1,0 +1,83 @@
+"""Start-up notes: whatever was accepted but will not be acted on is said once."""
+
+from collections.abc import Iterable, Iterator
+
+from pydantic import BaseModel
+
+from wheelrig.channels import CHANNELS
+from wheelrig.spec.fields import NO_EFFECT_MARK, NOT_YET
+from wheelrig.spec.functions import keys_of_other_types
+from wheelrig.spec.schema import suggestion
+from wheelrig.spec.specification import Specification
+from wheelrig.spec.tree import Node, split
+
+_SPEEDS = ("longitudinal_speed", "angular_speed")
+_FUNCTIONS = (*_SPEEDS, "slip_angle")
+# The note lists keys under these, to stay short.
+_HEADINGS = ("rig.solver", "rig.model", "terrain.crm.solver", "terrain.crm.soil_properties", "terrain.model.model")
+
+
+def marked_keys(section: BaseModel, prefix: str = "") -> Iterator[str]:
+    """The keys that were given although they never have an effect."""
+    for name, field in type(section).model_fields.items():
+        value = getattr(section, name)
+        if value is not None and field.json_schema_extra == {NO_EFFECT_MARK: True}:
+            yield prefix + name
+        elif isinstance(value, BaseModel):
+            yield from marked_keys(value, f"{prefix}{name}.")
+
+
+def start_up_notes(spec: Specification, tree: Node, unread: Iterable[str]) -> Iterator[str]:
+    """`unread` are the keys that were set aside before validation."""
+    superseded = [key for key in _superseded_keys(spec) if tree.find(*split(key)) is not None]
+    if keys := [*marked_keys(spec), *superseded, *unread]:
+        yield f"These keys have no effect here: {_grouped(keys)}"
+    if spec.test.steering is not None:
+        yield "test.steering is ignored, since there is no suspension to steer; test.slip_angle turns a bare wheel"
+    if spec.visualization is not None or spec.terrain.crm.visualization is not None:
+        yield f"visualization is {NOT_YET}: nothing is drawn, and no images are saved"
+    if spec.simulation.enforce_realtime:
+        yield f"simulation.enforce_realtime is {NOT_YET}: the run goes as fast as it can"
+    if tree.text("plots", "output").upper() == "WINDOW":
+        yield f"plots.output: WINDOW is {NOT_YET}: the plots are written as PNG"
+    yield from _skipped_channels(spec, tree)
+
+
+def _superseded_keys(spec: Specification) -> Iterator[str]:
+    """The keys that other settings make idle, whether or not they were given."""
+    test = spec.test
+    if test.mode != "TEST":
+        idle = ["drop_speed", "time_delay", *_FUNCTIONS, "longitudinal_slip", "slip_ratio"]
+    else:
+        idle = list(_SPEEDS) if test.constant_slip is not None else []
+    yield from (f"test.{key}" for key in idle)
+    for name in _FUNCTIONS:
+        if name not in idle and (function := getattr(test, name)) is not None:
+            yield from (f"test.{name}.{key}" for key in sorted(keys_of_other_types(function.type)))
+    if spec.coupling.crm.active_domain.type != "BOX":
+        yield "coupling.crm.active_domain.size"
+    if spec.simulation.time_step == "auto":
+        yield from ("rig.solver.integrator.time_step", "terrain.crm.solver.integration.time_step")
+
+
+def _grouped(keys: list[str]) -> str:
+    groups: dict[str, list[str]] = {"": []}
+    for key in keys:
+        heading = next((heading for heading in _HEADINGS if key.startswith(f"{heading}.")), "")
+        groups.setdefault(heading, []).append(key.removeprefix(f"{heading}."))
+    return "; ".join(
+        (f"in {heading}: " if heading else "") + ", ".join(names) for heading, names in groups.items() if names
+    )
+
+
+def _skipped_channels(spec: Specification, tree: Node) -> Iterator[str]:
+    known = ["time", *(channel.name for channel in CHANNELS)]
+    for index, figure in enumerate(spec.plots.figures if spec.plots else ()):
+        for name in dict.fromkeys([figure.x, *figure.y]):
+            if name not in known:
+                meant = suggestion(name, known)
+                hint = f" (did you mean {meant}?)" if meant else ""
+                has_a_curve_left = name != figure.x and any(other in known for other in figure.y)
+                skipped = "that curve" if has_a_curve_left else f"figure {index + 1}"
+                message = f"there is no channel {name!r}{hint}; {skipped} is skipped"
+                yield str(tree.place_of(["plots", "figures", index]).problem(message))

@@ -1,0 +1,91 @@
+"""Writes the key reference from the models: `python -m wheelrig.spec.reference > docs/keys.md`."""
+
+import json
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from wheelrig.spec.display import Figure, SoilVisualization, Visualization
+from wheelrig.spec.fields import NO_EFFECT_MARK
+from wheelrig.spec.functions import Function
+from wheelrig.spec.mbs_solver import MbsSolver
+from wheelrig.spec.rig_model import RigModel
+from wheelrig.spec.schema import Schema
+from wheelrig.spec.specification import Specification
+from wheelrig.spec.sph_form import SphTerrain
+from wheelrig.spec.sph_solver import SphSolver
+from wheelrig.spec.terrain import Terrain
+from wheelrig.spec.unsupported import LATER_KEYS
+from wheelrig.wheels import ASSEMBLIES, RigidTireJson, WheelJson
+
+_INTRODUCTION = """\
+# Key reference
+
+Every key that is read, in SI units unless it says otherwise. Each YAML file also needs `chrono-version`.
+[files.md](files.md) says how the files fit together. A key marked *no effect* is checked, accepted and named at start-up.
+
+This page is generated: `python -m wheelrig.spec.reference > docs/keys.md`.
+"""
+
+# Each model with a table of its own: its heading, and what `--set` puts before its keys.
+_TABLES: dict[type[BaseModel], tuple[str, str]] = {
+    Specification: ("Simulation file", ""),
+    Function: ("Function", "test.angular_speed."),
+    Figure: ("Figure", "plots.figures.0."),
+    RigModel: ("Rig model file", "rig."),
+    **{model: (f"Parameters of {name}", "rig.model.parameters.") for name, model in ASSEMBLIES.items()},
+    WheelJson: ("Wheel JSON file", "rig.model.wheel_json."),
+    RigidTireJson: ("Tire JSON file", "rig.model.tire_json."),
+    MbsSolver: ("MBS solver file", "rig.solver."),
+    Terrain: ("Terrain file of type CRM", "terrain."),
+    SphTerrain: ("Terrain file of type SPH", "terrain."),
+    SphSolver: ("SPH solver file", "terrain.solver."),
+    Visualization: ("Visualization", "visualization."),
+    SoilVisualization: ("Soil visualization", "terrain.visualization."),
+}
+_HEADINGS = {model.__name__: heading for model, (heading, _) in _TABLES.items()}
+
+
+def key_reference() -> str:
+    lines = [_INTRODUCTION]
+    for model, (heading, prefix) in _TABLES.items():
+        schema = Schema.of(model)
+        reach = f" With `--set`: `{prefix}KEY`." if prefix else ""
+        lines += [f"## {heading}", "", schema.own_description + reach, ""]
+        lines += ["| Key | Allowed | Default | Meaning |", "|---|---|---|---|", *_rows(schema, "", False), ""]
+    lines += ["## Keys that are not supported yet", "", ", ".join(f"`{key}`" for key in LATER_KEYS), ""]
+    return "\n".join(lines)
+
+
+def _rows(section: Schema, prefix: str, section_is_idle: bool) -> Iterator[str]:
+    for key, schema in section.keys.items():
+        is_idle = section_is_idle or NO_EFFECT_MARK in schema.raw
+        tables = _tables_of(schema)
+        is_nested = bool(schema.keys) and not tables
+        default = schema.raw.get("default")
+        cells = [
+            f"`{prefix}{key}`",
+            tables or ("a mapping" if is_nested else schema.allowed()),
+            "required" if key in section.raw.get("required", ()) else "" if default is None else _written(default),
+            ("*No effect.* " if is_idle else "") + schema.raw.get("description", ""),
+        ]
+        yield f"| {' | '.join(' '.join(cell.split()) for cell in cells)} |"
+        if is_nested:
+            yield from _rows(schema, f"{prefix}{key}.", is_idle)
+
+
+def _tables_of(schema: Schema) -> str:
+    """Links to the tables that describe a key, if it has any."""
+    if schema.raw.get("type") == "array":
+        return f"a list of {tables}" if (tables := _tables_of(schema.item)) else ""
+    names = [option.get("$ref", "").rpartition("/")[2] for option in schema.raw.get("anyOf", [schema.raw])]
+    headings = [_HEADINGS[name] for name in names if name in _HEADINGS]
+    return ", ".join(f"[{heading}](#{heading.lower().replace(' ', '-')})" for heading in headings)
+
+
+def _written(default: object) -> str:
+    return "" if default in ("", []) else f"`{default if isinstance(default, str) else json.dumps(default)}`"
+
+
+if __name__ == "__main__":
+    print(key_reference(), end="")

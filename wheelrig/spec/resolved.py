@@ -1,0 +1,26 @@
+"""A specification as one file."""
+
+from typing import Any
+
+import yaml
+
+from wheelrig.spec.specification import Specification
+
+CHRONO_VERSION = "10.0"
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes a list of plain values on one line."""
+
+    def represent_list(self, data: Any) -> yaml.SequenceNode:
+        is_flat = not any(isinstance(item, list | dict) for item in data)
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=is_flat)
+
+
+_Dumper.add_representer(list, _Dumper.represent_list)
+
+
+def dump(spec: Specification) -> str:
+    """YAML with every named file in place and defaults filled in. It loads back, from any folder, as an equal."""
+    content = {"chrono-version": CHRONO_VERSION} | spec.model_dump(mode="json", by_alias=True, exclude_none=True)
+    return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
