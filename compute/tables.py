@@ -1,0 +1,98 @@
+"""Tables of named columns in device memory, laid out to suit the back end.
+
+A CPU reads a whole row from one cache line, so it stores row by row. A GPU reads one column of many rows at once, so
+it stores column by column. Kernels go through `read` and `write` and are the same for both.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from compute.backends import backend
+from compute.runtime import ti
+
+# Taichi indexes arrays with 32 bits.
+MAX_ELEMENTS = 2**31 - 1
+
+DeviceArray = Any
+
+
+@dataclass(frozen=True)
+class Column:
+    """A scalar, or `size` adjacent components of a vector."""
+
+    first: int
+    size: int
+
+    @property
+    def span(self) -> slice | int:
+        """Where it is in the last axis of a host copy of its table."""
+        return self.first if self.size == 1 else slice(self.first, self.first + self.size)
+
+
+class Layout:
+    """Hands out the columns of one table."""
+
+    def __init__(self) -> None:
+        self.width = 0
+
+    def add(self, size: int = 1) -> Column:
+        self.width += size
+        return Column(self.width - size, size)
+
+
+def by_rows() -> bool:
+    return backend().on_cpu
+
+
+def real_type() -> np.dtype:
+    """The NumPy type of a kernel's `float`."""
+    return np.dtype(backend().precision)
+
+
+def allocate(rows: int, layout: Layout, dtype: type = float) -> DeviceArray:
+    """A table of zeros."""
+    if by_rows():
+        return ti.Vector.ndarray(layout.width, dtype, rows)
+    return ti.ndarray(dtype, (layout.width, rows))
+
+
+def upload(table: DeviceArray, rows: np.ndarray) -> None:
+    """Replace a whole table by a host array of shape (rows, columns)."""
+    values = rows.astype(real_type() if rows.dtype.kind == "f" else np.int32)
+    table.from_numpy(values if by_rows() else np.ascontiguousarray(values.T))
+
+
+def download(table: DeviceArray) -> np.ndarray:
+    """A host copy of a whole table, of shape (rows, columns)."""
+    return table.to_numpy() if by_rows() else table.to_numpy().T
+
+
+@ti.func
+def read(table: ti.template(), row, column: ti.template()):
+    first, size = ti.static(column.first, column.size)
+    if ti.static(by_rows()):
+        if ti.static(size == 1):
+            return table[row][first]
+        else:
+            return ti.Vector([table[row][first + k] for k in ti.static(range(size))])
+    elif ti.static(size == 1):
+        return table[first, row]
+    else:
+        return ti.Vector([table[first + k, row] for k in ti.static(range(size))])
+
+
+@ti.func
+def write(table: ti.template(), row, column: ti.template(), value):
+    first, size = ti.static(column.first, column.size)
+    if ti.static(size > 1):
+        for k in ti.static(range(size)):
+            if ti.static(by_rows()):
+                table[row][first + k] = value[k]
+            else:
+                table[first + k, row] = value[k]
+    elif ti.static(by_rows()):
+        table[row][first] = value
+    else:
+        table[first, row] = value

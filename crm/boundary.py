@@ -1,0 +1,161 @@
+"""Boundary markers (Adami, Hu and Adams 2012), and the bodies that carry them."""
+
+from compute.runtime import ti
+from compute.tables import read, write
+from crm import laws
+from crm.lists import neighbour
+from crm.state import (
+    SUM_FRACTION,
+    SUM_LIMIT,
+    SUM_WORDS,
+    BodyState,
+    Constants,
+    Control,
+    Fault,
+    Load,
+    Motion,
+    Own,
+    Response,
+    Tag,
+)
+
+
+@ti.func
+def halt(soil: ti.template(), step):
+    if step < soil.control[Control.HALT]:
+        ti.atomic_min(soil.control[Control.HALT], step)
+
+
+@ti.func
+def fail(soil: ti.template(), fault):
+    ti.atomic_max(soil.control[Control.FAULT], fault)
+    halt(soil, soil.step + 1)
+
+
+@ti.func
+def carried(soil: ti.template(), marker, body):
+    """A body marker's position, and the velocity of the body there."""
+    arm = laws.rotate(read(soil.bodies, body, BodyState.orientation), read(soil.own, marker, Own.on_body))
+    per_metre = read(soil.constants, read(soil.tags, marker, Tag.world), Constants.per_metre)
+    velocity = read(soil.bodies, body, BodyState.velocity) + read(soil.bodies, body, BodyState.spin).cross(arm) / per_metre
+    return read(soil.bodies, body, BodyState.position) + arm, velocity
+
+
+@ti.func
+def set_ghost_velocity(soil: ti.template(), marker):
+    """Move a marker with its body, and mirror the soil's velocity about the wall's, so that soil does not slip."""
+    position = read(soil.motion, marker, Motion.position)
+    wall_velocity = ti.Vector.zero(float, 3)
+    body = read(soil.tags, marker, Tag.owner)
+    if body >= 0:
+        position, wall_velocity = carried(soil, marker, body)
+        write(soil.motion, marker, Motion.position, position)
+        drift = position - read(soil.own, marker, Own.anchor)
+        if drift.norm_sqr() > read(soil.motion, marker, Motion.allowance) ** 2:
+            halt(soil, soil.step)
+    total = laws.TINY
+    slip = ti.Vector.zero(float, 3)
+    for slot in range(read(soil.tags, marker, Tag.neighbours)):
+        particle = neighbour(soil.neighbours, marker, slot)
+        weight, _, _ = laws.smooth(soil.spline, read(soil.motion, particle, Motion.position) - position)
+        total += weight
+        slip += weight * (read(soil.motion, particle, Motion.velocity) - wall_velocity)
+    write(soil.motion, marker, Motion.velocity, wall_velocity - slip / total)
+
+
+@ti.func
+def set_ghost_stress(soil: ti.template(), marker):
+    """Extend the soil's stress to a marker, and add the soil's force on it to its body's sums."""
+    count = read(soil.tags, marker, Tag.neighbours)
+    if count > 0:
+        position = read(soil.motion, marker, Motion.position)
+        total = laws.TINY
+        stress_sum = ti.Vector.zero(float, 6)
+        offset_sum = ti.Vector.zero(float, 3)
+        for slot in range(count):
+            particle = neighbour(soil.neighbours, marker, slot)
+            offset = read(soil.load, particle, Load.position) - position
+            weight, _, _ = laws.smooth(soil.spline, offset)
+            total += weight
+            stress_sum += weight * read(soil.load, particle, Load.stress)
+            offset_sum += weight * offset
+        world = read(soil.tags, marker, Tag.world)
+        weight_density = read(soil.constants, world, Constants.density) * read(soil.constants, world, Constants.gravity)
+        overburden = -weight_density.dot(offset_sum) / read(soil.constants, world, Constants.per_metre)
+        # A marker above the soil would otherwise be in tension, and pull on it.
+        added_pressure = ti.max(overburden, laws.trace(stress_sum) / 3)
+        stress = (stress_sum - laws.isotropic(added_pressure)) / total
+        write(soil.load, marker, Load.position, position)
+        write(soil.load, marker, Load.stress, stress)
+        body = read(soil.tags, marker, Tag.owner)
+        if body >= 0:
+            add_to_sums(soil, world, body, force_on_marker(soil, marker, world, position, stress), position)
+
+
+@ti.func
+def force_on_marker(soil: ti.template(), marker, world, position, stress):
+    """In N: exactly the reaction to what the marker does to its soil neighbours."""
+    per_metre = read(soil.constants, world, Constants.per_metre)
+    drag = read(soil.constants, world, Constants.viscosity) * read(soil.constants, world, Constants.density) / per_metre
+    parting_share = read(soil.constants, world, Constants.parting_viscosity)
+    velocity = read(soil.motion, marker, Motion.velocity)
+    force = ti.Vector.zero(float, 3)
+    for slot in range(read(soil.tags, marker, Tag.neighbours)):
+        particle = neighbour(soil.neighbours, marker, slot)
+        offset = read(soil.load, particle, Load.position) - position
+        _, slope, inverse_square = laws.smooth(soil.spline, offset)
+        gradient = slope * read(soil.own, particle, Own.contact) * offset
+        relative = read(soil.motion, particle, Motion.velocity) - velocity
+        force += laws.traction(stress + read(soil.load, particle, Load.stress), gradient)
+        force += drag * laws.viscous_factor(relative, offset, inverse_square, parting_share) * gradient
+    return force * (ti.static(soil.spline.slope_scale) * read(soil.motion, marker, Motion.volume) / per_metre**2)
+
+
+@ti.func
+def first_sum_word(soil: ti.template(), body):
+    body_count = soil.control[Control.WORLDS] * soil.control[Control.BODIES]
+    return soil.control[Control.SUMS] + (soil.step * body_count + body) * SUM_WORDS
+
+
+@ti.func
+def add_to_sums(soil: ti.template(), world, body, force, position):
+    units = force / read(soil.constants, world, Constants.force_unit)
+    arm = (position - read(soil.bodies, body, BodyState.position)) / read(soil.bodies, body, BodyState.lever)
+    moment = arm.cross(units)
+    wrench = ti.Vector([units[0], units[1], units[2], moment[0], moment[1], moment[2]])
+    size = units.norm_sqr()
+    if size > SUM_LIMIT**2:
+        fail(soil, Fault.FORCE_OVERFLOW)
+    elif size > 0:
+        first = first_sum_word(soil, body)
+        for k in ti.static(range(6)):
+            whole = ti.round(wrench[k])
+            ti.atomic_add(soil.control[first + k], int(whole))
+            ti.atomic_add(soil.control[first + 6 + k], int(ti.round((wrench[k] - whole) * SUM_FRACTION)))
+
+
+@ti.func
+def move_body(soil: ti.template(), body):
+    """Advance a body by one soil step, under the force of this very step."""
+    world = body // soil.control[Control.BODIES]
+    step = read(soil.constants, world, Constants.step)
+    per_metre = read(soil.constants, world, Constants.per_metre)
+    first = first_sum_word(soil, body)
+    lever_m = read(soil.bodies, body, BodyState.lever) / per_metre
+    wrench = ti.Vector.zero(float, 6)
+    for k in ti.static(range(6)):
+        units = float(soil.control[first + k]) + float(soil.control[first + 6 + k]) / SUM_FRACTION
+        wrench[k] = units * read(soil.constants, world, Constants.force_unit) * (1.0 if ti.static(k < 3) else lever_m)
+    interval = soil.step // soil.control[Control.SUBSTEPS]
+    row = interval * soil.control[Control.WORLDS] * soil.control[Control.BODIES] + body
+    acceleration = read(soil.responses, row, Response.free_acceleration)
+    for k in ti.static(range(6)):
+        acceleration[k] += read(soil.responses, row, Response.inverse_mass[k]).dot(wrench)
+    velocity = read(soil.bodies, body, BodyState.velocity) + step * acceleration[:3]
+    spin = read(soil.bodies, body, BodyState.spin) + step * acceleration[3:]
+    position = read(soil.bodies, body, BodyState.position) + step * per_metre * velocity
+    orientation = laws.turn(read(soil.bodies, body, BodyState.orientation), step * spin)
+    write(soil.bodies, body, BodyState.velocity, velocity)
+    write(soil.bodies, body, BodyState.spin, spin)
+    write(soil.bodies, body, BodyState.position, position)
+    write(soil.bodies, body, BodyState.orientation, orientation)

@@ -1,0 +1,187 @@
+"""The soil's device arrays: their sizes, and the kernel calls that use them."""
+
+from collections import Counter
+
+import numpy as np
+
+from compute import scan, tables
+from compute.runtime import ti
+from crm import lists, records
+from crm.bed import Particles
+from crm.lattice import Spline
+from crm.model import Array, SoilError
+from crm.rebuild import LEAVING, rebuild
+from crm.state import (
+    SUM_WORDS,
+    BodyState,
+    Census,
+    Constants,
+    Control,
+    Grid,
+    Label,
+    Load,
+    Motion,
+    Own,
+    Record,
+    Region,
+    Response,
+    Tag,
+)
+from crm.step import step
+
+GROWTH = 1.25
+
+
+class Device:
+    """Owns the tables of `crm.state`. `control` is the host's copy of the control array."""
+
+    def __init__(self, spline: Spline, constants: Array, bodies_per_world: int) -> None:
+        world_count = len(constants)
+        self.spline = spline
+        self.body_count = world_count * bodies_per_world
+        self.calls: Counter[str] = Counter()
+        self.constants = tables.allocate(world_count, Constants.layout)
+        tables.upload(self.constants, constants)
+        self.regions = tables.allocate(world_count, Region.layout)
+        self.grids = tables.allocate(world_count, Grid.layout, int)
+        self.bodies = tables.allocate(self.body_count, BodyState.layout)
+        self.control = np.zeros(Control.SIZE + world_count * Census.SIZE, np.int32)
+        self.control[[Control.WORLDS, Control.BODIES, Control.SUMS]] = world_count, bodies_per_world, len(self.control)
+        self._control = ti.ndarray(int, len(self.control))
+        self._control_changed = True
+        self._intervals = self._capacity = self._cell_capacity = 0
+        self._allocate_particles(1)
+        self._allocate_lists(1, round(1.75 * spline.neighbour_count) + 8)
+
+    @property
+    def census(self) -> np.ndarray:
+        return self.control[Control.SIZE : self.control[Control.SUMS]].reshape(-1, Census.SIZE)
+
+    @property
+    def wrench_sums(self) -> np.ndarray:
+        """(steps, bodies, words)"""
+        return self.control[self.control[Control.SUMS] :].reshape(-1, self.body_count, SUM_WORDS)
+
+    def begin_exchange(self, bodies: Array, responses: Array, substeps: int) -> None:
+        """Set the bodies and their responses (intervals, bodies, columns), and clear the wrench sums."""
+        intervals = len(responses)
+        if intervals != self._intervals:
+            self._intervals = intervals
+            self.responses = tables.allocate(intervals * self.body_count, Response.layout)
+        sums = np.zeros(intervals * substeps * self.body_count * SUM_WORDS, np.int32)
+        self.control = np.concatenate([self.control[: self.control[Control.SUMS]], sums])
+        self.set(Control.SUBSTEPS, substeps)
+        tables.upload(self.bodies, bodies)
+        tables.upload(self.responses, responses.reshape(-1, Response.layout.width))
+
+    def set(self, entry: Control, value: int) -> None:
+        self.control[entry] = value
+        self._control_changed = True
+
+    def set_regions(self, regions: Array, shapes: np.ndarray) -> None:
+        """Set each world's region, and the number of its cells along each axis."""
+        cells = shapes.prod(axis=1)
+        needed = LEAVING * int(cells.sum()) + 1
+        if needed > self._cell_capacity:
+            self._cell_capacity = _checked(round(GROWTH * needed), 1)
+            self.cell_start = ti.ndarray(int, scan.padded(self._cell_capacity))
+            self.cell_totals = ti.ndarray(int, scan.totals_length(self._cell_capacity))
+        tables.upload(self.regions, regions)
+        tables.upload(self.grids, np.column_stack([shapes, np.cumsum(cells) - cells]))
+        self.set(Control.CELLS, int(cells.sum()))
+
+    def append(self, particles: Particles) -> None:
+        first = int(self.control[Control.PARTICLE_END])
+        if first + particles.size > self._capacity:
+            particles = Particles.join([self.copy(0, first), particles])
+            first = 0
+            self._allocate_particles(round(GROWTH * particles.size))
+        self._transfer(particles, first, to_device=True)
+        self.set(Control.PARTICLE_END, first + particles.size)
+
+    def copy(self, first: int, end: int) -> Particles:
+        return self._transfer(Particles.blank(end - first), first, to_device=False)
+
+    def remove_from(self, first: int) -> Particles:
+        removed = self.copy(first, int(self.control[Control.PARTICLE_END]))
+        if removed.size:
+            self.set(Control.PARTICLE_END, first)
+        return removed
+
+    def take_steps(self, first: int, end: int) -> None:
+        """Queue some steps, then wait for them and read the control array back."""
+        self._send_control()
+        arrays = (*self._working, self.neighbours, self.constants, self.bodies, self.responses, self._control)
+        for number in range(first, end):
+            step(self.spline, *arrays, number)
+        self.calls["step"] += end - first
+        self._read_control()
+
+    def rebuild(self) -> None:
+        """Sort and list, in a larger table if the lists do not fit."""
+        while True:
+            self._send_control()
+            rebuild(
+                *(self.spline, *self._working, self.neighbours, self.constants, self.bodies, self.regions, self.grids),
+                *(self._control, self.cell_start, self.cell_totals, *self._scratch),
+            )
+            self.calls["rebuild"] += 1
+            self._read_control()
+            rows, width = self._list_room
+            needed_rows, longest = int(self.control[Control.MARKER_END]), int(self.control[Control.LONGEST_LIST])
+            # One slot stays spare, for candidates that are turned down.
+            if needed_rows <= rows and longest < width:
+                return
+            self._allocate_lists(
+                rows if needed_rows <= rows else min(round(1.1 * needed_rows), self._capacity),
+                width if longest < width else longest + 8,
+            )
+
+    def _allocate_particles(self, capacity: int) -> None:
+        self._capacity = _checked(capacity, Own.layout.width)
+        self._working = self._scratch = ()
+        layouts = ((Motion.layout, float), (Load.layout, float), (Own.layout, float), (Tag.layout, int))
+        self._working = tuple(tables.allocate(capacity, *layout) for layout in layouts)
+        self._scratch = (ti.ndarray(int, capacity), *_record_tables(capacity))
+
+    def _allocate_lists(self, rows: int, width: int) -> None:
+        self._list_room = _checked(rows, width), width
+        self.neighbours = None
+        self.neighbours = lists.allocate(rows, width)
+
+    def _transfer(self, particles: Particles, first: int, to_device: bool) -> Particles:
+        if not particles.size:
+            return particles
+        staged = _record_tables(particles.size)
+        if to_device:
+            for table, values in zip(staged, particles, strict=True):
+                tables.upload(table, values)
+        records.transfer(*self._working, *staged, first, particles.size, int(to_device))
+        self.calls["transfer"] += 1
+        if to_device:
+            return particles
+        return Particles(tables.download(staged[0]).astype(float), tables.download(staged[1]).astype(np.int64))
+
+    def _send_control(self) -> None:
+        if self._control_changed:
+            if self._control.shape[0] != len(self.control):
+                self._control = ti.ndarray(int, len(self.control))
+            self._control.from_numpy(self.control)
+            self._control_changed = False
+
+    def _read_control(self) -> None:
+        self.control = self._control.to_numpy()
+        self.calls["read_back"] += 1
+
+
+def _record_tables(rows: int) -> tuple[tables.DeviceArray, tables.DeviceArray]:
+    return tables.allocate(rows, Record.layout), tables.allocate(rows, Label.layout, int)
+
+
+def _checked(rows: int, width: int) -> int:
+    if rows * width > tables.MAX_ELEMENTS:
+        raise SoilError(
+            f"a table of {rows:,} rows of {width} is past what 32-bit indices can reach; "
+            "use a larger spacing, a smaller active box or fewer worlds in the batch"
+        )
+    return rows

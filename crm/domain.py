@@ -1,0 +1,122 @@
+"""Keeping the right part of each bed on the device, as bodies and thrown soil move."""
+
+import numpy as np
+
+from compute import tables
+from crm.bed import TILE, Bed, Particles
+from crm.device import Device
+from crm.model import Array, World
+from crm.rebuild import CELL, MOST_ALLOWANCE
+from crm.state import BodyState, Census, Control, Label, Record, Region
+
+# The origin moves when the region's centre is this many spacings from it.
+ORIGIN_RANGE = 64
+UNBOUNDED = 1e9
+
+
+class Domain:
+    """Each world's bed, and its origin: the lattice point from which the device measures positions."""
+
+    def __init__(self, worlds: tuple[World, ...], device: Device) -> None:
+        self.device = device
+        self.beds = [Bed(world) for world in worlds]
+        self.origins = np.zeros((len(worlds), 3))
+        self.running = np.ones(len(worlds), bool)
+        # An active particle needs its neighbours, and the markers among those need theirs.
+        self._halo = device.spline.support + 3 * MOST_ALLOWANCE
+        self._covered = np.zeros((len(worlds), 2, 3))
+        self._strays = np.array([[[UNBOUNDED] * 3, [-UNBOUNDED] * 3]] * len(worlds))
+        self._next_id = 0
+        self._regions_changed = True
+        self._top = np.zeros(len(worlds))
+
+    def add(self, world: int, particles: Particles) -> None:
+        """Put particles on the device; their positions are from the patch's corner."""
+        particles.position[:] -= self.origins[world]
+        particles.labels[:, Label.world.span] = world
+        ids = particles.labels[:, Label.id.span]
+        new = ids < 0
+        ids[new] = self._next_id + np.arange(new.sum())
+        self._next_id += int(new.sum())
+        self.device.append(particles)
+
+    def retire(self, world: int) -> None:
+        self.running[world] = False
+        self._regions_changed = True
+
+    def rebuild(self, boxes: Array) -> None:
+        """Page soil in and out and rebuild the lists. `boxes` (W, 2, 3) bound where the active boxes can now be."""
+        lower = np.minimum(boxes[:, 0], self._strays[:, 0]) - self._halo
+        upper = np.maximum(boxes[:, 1], self._strays[:, 1]) + self._halo
+        # Nothing need be done until a bound crosses into another tile.
+        covered = np.floor(np.stack([lower, upper], axis=1) / TILE)
+        for world in np.flatnonzero(self.running & (np.any(covered != self._covered, axis=(1, 2)) | (self._top == 0))):
+            self._follow(world, lower[world], upper[world])
+        self._covered = covered
+        if self._regions_changed:
+            self._send_regions()
+        self.device.rebuild()
+        census = self.device.census
+        self._strays = census[:, Census.STRAY_LOWER :].reshape(-1, 2, 3) + self.origins[:, None]
+        leaving = self.device.remove_from(int(self.device.control[Control.FROZEN_END]))
+        if leaving.size:
+            for world, soil in self._by_world(leaving).items():
+                if self.running[world]:
+                    self.beds[world].store(soil)
+
+    def soil(self, world: int) -> Particles:
+        """All soil of a world that has been made and not lost, in order of id."""
+        on_device = self._by_world(self.device.copy(0, int(self.device.control[Control.FROZEN_END])))
+        soil = Particles.join([on_device.get(world, Particles.blank(0)), self.beds[world].stored()])
+        return soil.take(np.argsort(soil.labels[:, Label.id.span]))
+
+    def _by_world(self, particles: Particles) -> dict[int, Particles]:
+        soil = particles.take(particles.is_soil)
+        worlds = soil.labels[:, Label.world.span]
+        soil.position[:] += self.origins[worlds]
+        return {int(world): soil.take(worlds == world) for world in np.unique(worlds)}
+
+    def _follow(self, world: int, lower: Array, upper: Array) -> None:
+        bed = self.beds[world]
+        first, end = bed.tiles_around(lower, upper)
+        slack = np.concatenate([first - bed.lower, bed.upper - end])
+        # A tile of slack is left in place, so that a bound which wavers does not page the same soil in and out.
+        if slack.min() < 0 or slack.max() > 1:
+            centre = TILE * (first + end) // 2 * [1, 1, 0]
+            if np.abs(centre - self.origins[world]).max() > ORIGIN_RANGE:
+                self._move_origin(world, centre)
+            self.add(world, bed.move_to(first, end))
+            self._top[world] = TILE * end[2]
+            self._regions_changed = True
+
+    def _move_origin(self, world: int, origin: np.ndarray) -> None:
+        shift = origin - self.origins[world]
+        self.origins[world] = origin
+        particles = self.device.remove_from(0)
+        particles.records[particles.labels[:, Label.world.span] == world, Record.position.span] -= shift
+        self.device.append(particles)
+        bodies = tables.download(self.device.bodies).reshape(len(self.beds), -1, BodyState.layout.width)
+        bodies[world, :, BodyState.position.span] -= shift
+        tables.upload(self.device.bodies, bodies.reshape(-1, BodyState.layout.width))
+
+    def _send_regions(self) -> None:
+        regions = np.zeros((len(self.beds), Region.layout.width))
+        shapes = np.ones((len(self.beds), 3), np.int64)
+        for world, bed in enumerate(self.beds):
+            origin = self.origins[world]
+            patch_lower, patch_upper = bed.patch_bounds()
+            regions[world, Region.lower.span] = TILE * bed.lower - origin
+            regions[world, Region.upper.span] = [*(TILE * bed.upper - origin)[:2], UNBOUNDED]
+            regions[world, Region.patch_lower.span] = patch_lower - origin
+            regions[world, Region.patch_upper.span] = np.minimum(patch_upper - origin, UNBOUNDED)
+            if self.running[world]:
+                regions[world, Region.running.span] = 1
+                extent = TILE * (bed.upper - bed.lower) + np.array([0, 0, headroom(bed.world)])
+                shapes[world] = np.ceil(extent / (np.array(CELL) * self.device.spline.smoothing))
+        self.device.set_regions(regions, shapes)
+        self._regions_changed = False
+
+
+def headroom(world: World) -> float:
+    """How far above the bed the cells go, in spacings: past the top of the bodies when they stand on it."""
+    return 2 * max(body.radius_m for body in world.bodies) / world.numerics.spacing_m

@@ -1,0 +1,296 @@
+"""Rebuilding: decide what is active, sort by cell, and list neighbours.
+
+Each particle gets an allowance, larger if it is fast, and a pair is listed if it could come within `sure_reach` before
+either has used its allowance up. The step kernel halts when one has. So lists are symmetric, no close pair is ever
+missed, and a fast stray lengthens only the lists around it.
+"""
+
+from compute import scan
+from compute.loops import for_each
+from compute.runtime import ti
+from compute.tables import read, write
+from crm import boundary, lists, records
+from crm.state import NO_HALT, SOIL, BodyState, Census, Constants, Control, Grid, Load, Motion, Own, Region, Sorting, Tag
+
+# An allowance lasts this many steps at the present speed, up to a limit in spacings that bounds the search.
+HORIZON_STEPS = 40
+MOST_ALLOWANCE = 0.6
+# In smoothing lengths. Cells along X are contiguous, so narrow ones trim a search at no cost.
+CELL = (0.8, 2.0, 2.0)
+
+# The groups in which particles are sorted; each but the last has a full set of cells.
+ACTIVE, MARKER, FROZEN, LEAVING = range(4)
+
+# PPST treats particles as spheres of one particle's volume, and never shifts by more than a share of the speed.
+PPST_DIAMETER = 1.241
+PPST_RANGE = 1.25 * PPST_DIAMETER
+PPST_LIMIT = 0.05
+
+
+@ti.kernel
+def rebuild(
+    spline: ti.template(),
+    motion: ti.types.ndarray(),
+    load: ti.types.ndarray(),
+    own: ti.types.ndarray(),
+    tags: ti.types.ndarray(),
+    neighbours: ti.types.ndarray(),
+    constants: ti.types.ndarray(),
+    bodies: ti.types.ndarray(),
+    regions: ti.types.ndarray(),
+    grids: ti.types.ndarray(),
+    control: ti.types.ndarray(),
+    cell_start: ti.types.ndarray(),
+    cell_totals: ti.types.ndarray(),
+    cell_ids: ti.types.ndarray(),
+    sorted_records: ti.types.ndarray(),
+    sorted_labels: ti.types.ndarray(),
+):
+    soil = ti.static(
+        Sorting(
+            *(spline, motion, load, own, tags, neighbours, constants, bodies, regions, grids, control),
+            *(cell_start, cell_totals, cell_ids, sorted_records, sorted_labels),
+        )
+    )
+    for_each(cell_chunks, clear_cells, soil)
+    for_each(all_particles, count_into_cell, soil)
+    for_each(cell_chunks, total_cells, soil)
+    for_each(cell_chunks, offset_cells, soil)
+    for_each(all_particles, enter_id, soil)
+    for_each(all_particles, pack_in_order, soil)
+    for_each(all_particles, unpack_and_anchor, soil)
+    for_each(listed_particles, list_neighbours, soil)
+
+
+@ti.func
+def cell_chunks(soil: ti.template()):
+    return 0, scan.chunk_count(LEAVING * soil.control[Control.CELLS] + 1)
+
+
+@ti.func
+def all_particles(soil: ti.template()):
+    return 0, soil.control[Control.PARTICLE_END]
+
+
+@ti.func
+def listed_particles(soil: ti.template()):
+    """If the table is too short, none: the host will see that, and rebuild with a longer one."""
+    rows, _ = lists.room(soil.neighbours)
+    return 0, ti.select(soil.control[Control.MARKER_END] <= rows, soil.control[Control.MARKER_END], 0)
+
+
+@ti.func
+def clear_cells(soil: ti.template(), chunk):
+    scan.clear_chunk(soil.cell_start, soil.cell_totals, chunk)
+    if chunk == 0:
+        soil.control[Control.LONGEST_LIST] = 0
+        soil.control[Control.HALT] = NO_HALT
+        for world in range(soil.control[Control.WORLDS]):
+            for axis in ti.static(range(3)):
+                soil.control[census(world) + Census.STRAY_LOWER + axis] = NO_HALT
+                soil.control[census(world) + Census.STRAY_UPPER + axis] = -NO_HALT
+
+
+@ti.func
+def total_cells(soil: ti.template(), chunk):
+    scan.total_chunk(soil.cell_start, soil.cell_totals, chunk)
+
+
+@ti.func
+def offset_cells(soil: ti.template(), chunk):
+    scan.offset_chunk(soil.cell_start, soil.cell_totals, chunk)
+
+
+@ti.func
+def census(world):
+    return Control.SIZE + world * Census.SIZE
+
+
+@ti.func
+def within(position, lower, upper):
+    return (position >= lower).all() and (position < upper).all()
+
+
+@ti.func
+def in_active_box(soil: ti.template(), world, position):
+    inside = False
+    for body in range(world * soil.control[Control.BODIES], (world + 1) * soil.control[Control.BODIES]):
+        w, x, y, z = read(soil.bodies, body, BodyState.orientation)
+        # The level part of the body's Y axis; a body lying flat keeps the world's.
+        left = ti.Vector([2 * (x * y - w * z), 1 - 2 * (x * x + z * z) + 1e-6]).normalized()
+        offset = position - read(soil.bodies, body, BodyState.position)
+        in_box = ti.Vector([offset[0] * left[1] - offset[1] * left[0], offset[:2].dot(left), offset[2]])
+        inside = inside or (ti.abs(in_box) <= read(soil.bodies, body, BodyState.half_box)).all()
+    return inside
+
+
+@ti.func
+def classify(soil: ti.template(), particle, world, position):
+    owner = read(soil.tags, particle, Tag.owner)
+    in_region = within(position, read(soil.regions, world, Region.lower), read(soil.regions, world, Region.upper))
+    on_patch = within(
+        position, read(soil.regions, world, Region.patch_lower), read(soil.regions, world, Region.patch_upper)
+    )
+    group = LEAVING
+    if read(soil.regions, world, Region.running) > 0:
+        if owner != SOIL:
+            group = ti.select(in_region or owner >= 0, MARKER, LEAVING)
+        elif on_patch:
+            group = ti.select(in_region, FROZEN, LEAVING)
+            if in_active_box(soil, world, position):
+                group = ACTIVE
+            elif read(soil.own, particle, Own.calm) < read(soil.constants, world, Constants.calm_time):
+                group = ACTIVE
+                for axis in ti.static(range(3)):
+                    site = ti.floor(position[axis], int)
+                    ti.atomic_min(soil.control[census(world) + Census.STRAY_LOWER + axis], site)
+                    ti.atomic_max(soil.control[census(world) + Census.STRAY_UPPER + axis], site + 1)
+    return group
+
+
+@ti.func
+def in_cells(soil: ti.template(), world, position):
+    """A position in units of cells, from the corner of its world's grid."""
+    return (position - read(soil.regions, world, Region.lower)) / (ti.Vector(CELL) * ti.static(soil.spline.smoothing))
+
+
+@ti.func
+def cell_of(place, shape):
+    """The outermost cells reach to infinity, so that soil may fly as high as it likes."""
+    return ti.min(ti.max(ti.floor(place, int), 0), shape - 1)
+
+
+@ti.func
+def count_into_cell(soil: ti.template(), particle):
+    world = read(soil.tags, particle, Tag.world)
+    position = read(soil.motion, particle, Motion.position)
+    body = read(soil.tags, particle, Tag.owner)
+    if body >= 0:
+        position, velocity = boundary.carried(soil, particle, body)
+        write(soil.motion, particle, Motion.position, position)
+        write(soil.motion, particle, Motion.velocity, velocity)
+    group = classify(soil, particle, world, position)
+    if group != ACTIVE and body < 0:
+        write(soil.motion, particle, Motion.velocity, ti.Vector.zero(float, 3))
+    cell = group * soil.control[Control.CELLS]
+    if group != LEAVING:
+        shape = read(soil.grids, world, Grid.shape)
+        x, y, z = cell_of(in_cells(soil, world, position), shape)
+        cell += read(soil.grids, world, Grid.first_cell) + (z * shape[1] + y) * shape[0] + x
+    write(soil.tags, particle, Tag.cell, cell)
+    write(soil.tags, particle, Tag.arrival, ti.atomic_add(soil.cell_start[cell], 1))
+
+
+@ti.func
+def enter_id(soil: ti.template(), particle):
+    first = soil.cell_start[read(soil.tags, particle, Tag.cell)]
+    soil.cell_ids[first + read(soil.tags, particle, Tag.arrival)] = read(soil.tags, particle, Tag.id)
+    if particle == 0:
+        cells = soil.control[Control.CELLS]
+        for group in ti.static(range(LEAVING)):
+            soil.control[Control.ACTIVE_END + group] = soil.cell_start[(group + 1) * cells]
+        for world in range(soil.control[Control.WORLDS]):
+            soil.control[census(world) + Census.ACTIVE_START] = soil.cell_start[read(soil.grids, world, Grid.first_cell)]
+
+
+@ti.func
+def pack_in_order(soil: ti.template(), particle):
+    """Arrival in a cell is a race between threads; ordering by id makes every later sum repeatable."""
+    cell = read(soil.tags, particle, Tag.cell)
+    rank = read(soil.tags, particle, Tag.arrival)
+    if cell < LEAVING * soil.control[Control.CELLS]:
+        own_id = read(soil.tags, particle, Tag.id)
+        rank = 0
+        for slot in range(soil.cell_start[cell], soil.cell_start[cell + 1]):
+            rank += ti.select(soil.cell_ids[slot] < own_id, 1, 0)
+    records.pack(soil, particle, soil.cell_start[cell] + rank)
+
+
+@ti.func
+def unpack_and_anchor(soil: ti.template(), particle):
+    records.unpack(soil, particle, particle)
+    world = read(soil.tags, particle, Tag.world)
+    position = read(soil.motion, particle, Motion.position)
+    per_step = read(soil.constants, world, Constants.step) * read(soil.constants, world, Constants.per_metre)
+    travel = HORIZON_STEPS * per_step * read(soil.motion, particle, Motion.velocity).norm()
+    allowance = ti.min(ti.max(travel, ti.static(soil.spline.least_allowance)), MOST_ALLOWANCE)
+    write(soil.motion, particle, Motion.allowance, allowance)
+    write(soil.load, particle, Load.position, position)
+    write(soil.own, particle, Own.anchor, position)
+    write(soil.own, particle, Own.drift, ti.Vector.zero(float, 3))
+    write(soil.own, particle, Own.contact, 1.0)
+
+
+@ti.func
+def distance_to_cell(place, cell, count):
+    """Along one axis, in cells."""
+    return ti.max(ti.select(cell > 0, cell - place, 0.0), ti.select(cell < count - 1, place - cell - 1, 0.0), 0.0)
+
+
+@ti.func
+def sweep(soil: ti.template(), particle, world, group, listed):
+    """Add the neighbours from one group to a list of `listed`; gives its new length, even if that overflows."""
+    _, width = lists.room(soil.neighbours)
+    position = read(soil.motion, particle, Motion.position)
+    reach = ti.static(soil.spline.sure_reach) + read(soil.motion, particle, Motion.allowance)
+    search = (reach + MOST_ALLOWANCE) / (ti.Vector(CELL) * ti.static(soil.spline.smoothing))
+    shape = read(soil.grids, world, Grid.shape)
+    place = in_cells(soil, world, position)
+    lower, upper = cell_of(place - search, shape), cell_of(place + search, shape)
+    first_cell = group * soil.control[Control.CELLS] + read(soil.grids, world, Grid.first_cell)
+    length = listed
+    for z in range(lower[2], upper[2] + 1):
+        for y in range(lower[1], upper[1] + 1):
+            row = first_cell + (z * shape[1] + y) * shape[0]
+            if soil.cell_start[row + lower[0]] < soil.cell_start[row + upper[0] + 1]:
+                aside = distance_to_cell(place[1], y, shape[1]) / search[1]
+                above = distance_to_cell(place[2], z, shape[2]) / search[2]
+                chord = search[0] * ti.sqrt(ti.max(1 - aside * aside - above * above, 0.0))
+                begin = soil.cell_start[row + cell_of(place[0] - chord, shape[0])]
+                end = soil.cell_start[row + cell_of(place[0] + chord, shape[0]) + 1]
+                for other in range(begin, end):
+                    square = (read(soil.motion, other, Motion.position) - position).norm_sqr()
+                    pair_reach = reach + read(soil.motion, other, Motion.allowance)
+                    wanted = (square < pair_reach * pair_reach) & (other != particle)
+                    lists.offer(soil.neighbours, particle, ti.min(length, width - 1), other, wanted)
+                    length += ti.select(wanted, 1, 0)
+    return length
+
+
+@ti.func
+def list_neighbours(soil: ti.template(), particle):
+    """Soil lists active soil, frozen soil, then markers. A marker lists soil, and only if some of it is active."""
+    world = read(soil.tags, particle, Tag.world)
+    is_soil = particle < soil.control[Control.ACTIVE_END]
+    length, soil_length = 0, 0
+    for part in range(ti.select(is_soil, 3, 2)):
+        soil_length = length
+        if is_soil or part == 0 or length > 0:
+            length = sweep(soil, particle, world, ti.select(part == 0, ACTIVE, LEAVING - part), length)
+    write(soil.tags, particle, Tag.soil_neighbours, soil_length)
+    write(soil.tags, particle, Tag.neighbours, length)
+    if length > soil.control[Control.LONGEST_LIST]:
+        ti.atomic_max(soil.control[Control.LONGEST_LIST], length)
+    if is_soil:
+        _, width = lists.room(soil.neighbours)
+        write(soil.own, particle, Own.crowding, crowding(soil, particle, world, ti.min(length, width)))
+
+
+@ti.func
+def crowding(soil: ti.template(), particle, world, length):
+    """The PPST shift per unit speed: away from overlapping neighbours, and weakly towards those just clear.
+
+    Markers count too, so soil is not driven into walls. It changes only as particles rearrange, so it lasts as long as
+    the lists do.
+    """
+    push, pull = read(soil.constants, world, Constants.ppst)
+    position = read(soil.motion, particle, Motion.position)
+    total = ti.Vector.zero(float, 3)
+    for slot in range(ti.select(push + pull > 0, length, 0)):
+        other = lists.neighbour(soil.neighbours, particle, slot)
+        away = position - read(soil.motion, other, Motion.position)
+        distance = away.norm(1e-12)
+        overlap = 1 - distance / PPST_DIAMETER
+        strength = push * ti.max(overlap, 0.0) + pull * ti.max(ti.min(overlap, 0.0), -0.1)
+        total += ti.select(distance < PPST_RANGE, strength, 0.0) * read(soil.motion, other, Motion.volume) / distance * away
+    return total * ti.min(PPST_LIMIT / total.norm(1e-12), 1.0)

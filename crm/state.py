@@ -1,0 +1,225 @@
+"""The soil's device memory: every table, and the meaning and unit of each column.
+
+Positions are in spacings from a nearby origin, which keeps float32 precise on any patch. The particles of all worlds
+share the tables, sorted into active soil, then markers, then frozen soil; within each, by world and cell.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from compute.tables import Column, DeviceArray, Layout
+from crm.lattice import Spline
+
+
+class Motion:
+    """What the stress pass reads of a neighbour."""
+
+    layout = Layout()
+    position = layout.add(3)
+    velocity = layout.add(3)  # m/s; of a marker, the ghost value that makes its wall hold the soil
+    allowance = layout.add()  # how far it may move before the lists must be rebuilt
+    volume = layout.add()  # spacings³; 1 except on bodies
+
+
+class Load:
+    """What the momentum pass reads of a neighbour. With its own copy of the position, that pass may move particles."""
+
+    layout = Layout()
+    position = layout.add(3)
+    stress = layout.add(6)  # Pa, tension positive: xx, yy, zz, xy, xz, yz
+
+
+class Own:
+    """What only the particle itself needs, and markers of their few partners."""
+
+    layout = Layout()
+    anchor = layout.add(3)  # position at the last rebuild
+    drift = layout.add(3)  # since then; summed apart from the anchor, so that slow creep is not rounded away
+    viscous = layout.add(3)  # m/s², acceleration by artificial viscosity
+    shift = layout.add(3)  # m/s, moves the particle without changing its velocity
+    crowding = layout.add(3)  # direction and strength of the PPST shift
+    contact = layout.add()  # 0 to 1, how fully it touches the markers around it
+    void = layout.add()  # volume strain gained while stress-free, which must close before it bears load again
+    calm = layout.add()  # s since it last moved
+    on_body = layout.add(3)  # a body marker's position in its body's frame
+
+
+class Tag:
+    layout = Layout()
+    id = layout.add()  # lasts as long as the particle, and orders it within its cell
+    world = layout.add()
+    owner = layout.add()  # SOIL, WALL, or a row of the bodies table
+    soil_neighbours = layout.add()  # these come first in its list
+    neighbours = layout.add()
+    cell = layout.add()
+    arrival = layout.add()  # how many particles were counted into its cell before it
+
+
+SOIL = -2
+WALL = -1
+
+
+class Record:
+    """A particle's lasting state, as it is sorted, stored and seen by the host; its label holds the integers."""
+
+    layout = Layout()
+    position = layout.add(3)
+    velocity = layout.add(3)
+    stress = layout.add(6)
+    void = layout.add()
+    calm = layout.add()
+    volume = layout.add()
+    on_body = layout.add(3)
+
+
+class Label:
+    """The lasting columns of `Tag`, in the same places."""
+
+    layout = Layout()
+    id = layout.add()
+    world = layout.add()
+    owner = layout.add()
+    whole = Column(0, layout.width)
+
+
+class Constants:
+    """One row for each world."""
+
+    layout = Layout()
+    step = layout.add()  # s
+    per_metre = layout.add()  # spacings in a metre
+    density = layout.add()  # kg/m³
+    gravity = layout.add(3)  # m/s²
+    moduli = layout.add(2)  # Pa: bulk, shear
+    friction = layout.add(2)  # static, limiting
+    inertial_scale = layout.add()  # grain diameter × √density / I₀
+    cohesion = layout.add()  # Pa
+    viscosity = layout.add()  # 1/s: α h c / spacing²
+    parting_viscosity = layout.add()  # 1 if viscosity acts between particles that move apart, else 0
+    xsph = layout.add()
+    ppst = layout.add(2)  # push, pull
+    surface_threshold = layout.add()
+    calm_speed = layout.add()  # m/s
+    calm_time = layout.add()  # s
+    speed_limit = layout.add()  # m/s
+    force_unit = layout.add()  # N, of the integer sums
+
+
+class Region:
+    """One row for each world: the part of it that is on the device."""
+
+    layout = Layout()
+    lower = layout.add(3)  # frozen soil and walls outside these bounds leave the device
+    upper = layout.add(3)
+    patch_lower = layout.add(3)  # soil outside these has fallen off the patch
+    patch_upper = layout.add(3)
+    running = layout.add()  # 0 once the world is retired
+
+
+class Grid:
+    """One row for each world: its cells, which start at the region's lower corner."""
+
+    layout = Layout()
+    shape = layout.add(3)
+    first_cell = layout.add()
+
+
+class BodyState:
+    """One row for each body of each world."""
+
+    layout = Layout()
+    position = layout.add(3)
+    orientation = layout.add(4)
+    velocity = layout.add(3)  # m/s
+    spin = layout.add(3)  # rad/s
+    half_box = layout.add(3)
+    lever = layout.add()  # the distance of its farthest marker, by which its integer moments are divided
+
+
+class Response:
+    """One row for each body in each interval of a `Drive`."""
+
+    layout = Layout()
+    free_acceleration = layout.add(6)
+    inverse_mass = tuple(map(layout.add, [6] * 6))  # row by row
+
+
+class Control(IntEnum):
+    """The integers that host and device exchange. Entries for each world follow, then the bodies' wrench sums."""
+
+    HALT = 0  # the first step that must not run
+    FAULT = 1
+    ACTIVE_END = 2
+    MARKER_END = 3
+    FROZEN_END = 4
+    PARTICLE_END = 5  # those past the frozen ones are leaving
+    LONGEST_LIST = 6
+    CELLS = 7
+    WORLDS = 8
+    BODIES = 9  # in each world
+    SUBSTEPS = 10  # in each interval
+    SUMS = 11  # where the wrench sums start
+    SIZE = 12
+
+
+NO_HALT = 1 << 30
+
+
+class Census(IntEnum):
+    """A world's entries in the control array."""
+
+    ACTIVE_START = 0  # its first active particle
+    STRAY_LOWER = 1  # three each: the bounds of the active soil outside the bodies' boxes
+    STRAY_UPPER = 4
+    SIZE = 7
+
+
+class Fault(IntEnum):
+    NONE = 0
+    TOO_FAST = 1
+    FORCE_OVERFLOW = 2
+    NOT_FINITE = 3
+
+
+# A wrench is summed over markers in integers, which add up the same in any order: six whole parts, then six fractions.
+SUM_WORDS = 12
+SUM_FRACTION = 1 << 14
+# The largest force on one marker, in force units, for which the sums cannot overflow.
+SUM_LIMIT = 1 << 13
+
+
+class Stepping(NamedTuple):
+    """The arguments of the step kernel."""
+
+    spline: Spline
+    motion: DeviceArray
+    load: DeviceArray
+    own: DeviceArray
+    tags: DeviceArray
+    neighbours: DeviceArray
+    constants: DeviceArray
+    bodies: DeviceArray
+    responses: DeviceArray
+    control: DeviceArray
+    step: int
+
+
+class Sorting(NamedTuple):
+    """The arguments of the rebuild kernel."""
+
+    spline: Spline
+    motion: DeviceArray
+    load: DeviceArray
+    own: DeviceArray
+    tags: DeviceArray
+    neighbours: DeviceArray
+    constants: DeviceArray
+    bodies: DeviceArray
+    regions: DeviceArray
+    grids: DeviceArray
+    control: DeviceArray
+    cell_start: DeviceArray
+    cell_totals: DeviceArray
+    cell_ids: DeviceArray
+    records: DeviceArray
+    labels: DeviceArray
