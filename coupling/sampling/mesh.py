@@ -22,8 +22,6 @@ MAX_GRID_NODES = 250_000_000
 ESTIMATE_STEPS_PER_RADIUS = 40
 # Every point of a surface is within this many grid steps of a patch of its skin.
 PATCH_RADIUS = 0.75
-# Soil feels the outer layer some sixty times as much as the next, so that is where evenness pays.
-OUTER_ROUNDS, INNER_ROUNDS = 5, 1
 # A layer less than this many spacings deep, at the middle of a wall, joins the one above it.
 LEAST_LAYER_DEPTH = 0.15
 LEAST_NOTED_SHARE = 0.01
@@ -33,8 +31,13 @@ def estimate_count(mesh: Mesh, spacing_m: float, layers: int) -> float:
     """From the skin's area and the walls' thickness, both of which a coarse grid measures well."""
     step_m = max(mesh.outer_radius_m, mesh.width_m / 2) / ESTIMATE_STEPS_PER_RADIUS
     coarse = skin.find(mesh.vertices_m[mesh.triangles], openings.lids(mesh), step_m, 0.0)
-    depth = np.clip((coarse.thickness * step_m / 2 + mesh.sweep_radius_m) / spacing_m, 0.5, layers)
-    return float(coarse.area @ depth) * (step_m / spacing_m) ** 2
+    spacing, sweep = spacing_m / step_m, mesh.sweep_radius_m / step_m
+    half_wall = coarse.thickness / 2 + sweep
+    in_layers = coarse.area @ np.clip(half_wall, spacing / 2, layers * spacing)
+    # That counts the solid near an edge once for each face, so bound it by the whole volume (divergence theorem).
+    height = np.einsum("ij,ij->i", coarse.point - np.array(coarse.outside.shape) / 2, coarse.normal)
+    whole = abs(coarse.area @ height) / 3 + coarse.area @ (sweep + np.maximum(spacing / 2 - half_wall, 0))
+    return float(min(in_layers, whole)) / spacing**3
 
 
 def check_grid(mesh: Mesh, spacing_m: float) -> None:
@@ -55,13 +58,10 @@ def sample(mesh: Mesh, spacing_m: float, layers: int) -> Markers:
     wall_m = outer.thickness * step_m + 2 * mesh.sweep_radius_m
     clouds = _layers(outer, wall_m, mesh.sweep_radius_m / step_m, step_m, layers)
     clouds[0] = join([clouds[0], _sheets(outer, wall_m, step_m)])
-    rounds = [OUTER_ROUNDS] + [INNER_ROUNDS] * (len(clouds) - 1)
-    gathered = [
-        clusters.gather(cloud, spacing_m, count)
-        for cloud, count in zip(clouds, rounds, strict=True)
-        if len(cloud.volume_m3)
-    ]
-    markers = clusters.merge_doubles(_within_tips(join(gathered), mesh, spacing_m), spacing_m)
+    gathered = [clusters.gather(cloud, spacing_m) for cloud in clouds if len(cloud.volume_m3)]
+    # Soil feels the outer layer some sixty times as much as the next, so that is where evenness pays.
+    gathered[0] = clusters.even_out(clusters.tidy(gathered[0], spacing_m), clouds[0], spacing_m)
+    markers = clusters.tidy(_within_tips(join(gathered), mesh, spacing_m), spacing_m)
     return replace(markers, notes=_notes(outer, wall_m, spacing_m))
 
 
@@ -83,8 +83,6 @@ def _layers(outer: skin.Skin, wall_m: Array, sweep: float, step_m: float, layers
     spacing_m = STEPS_PER_SPACING * step_m
     nodes, is_outside = _nodes_near(outer, max(layers * STEPS_PER_SPACING + 0.5 - sweep, 0.0), sweep + 0.5)
     patch = KDTree(outer.point, leafsize=32, balanced_tree=False).query(nodes)[1]
-    is_thick = wall_m[patch] >= spacing_m
-    nodes, is_outside, patch = nodes[is_thick], is_outside[is_thick], patch[is_thick]
 
     # Each patch counts as a small disc: exact over a face, and still right beyond an edge.
     offset, normal = outer.point[patch] - nodes, outer.normal[patch]
@@ -93,8 +91,10 @@ def _layers(outer: skin.Skin, wall_m: Array, sweep: float, step_m: float, layers
     sign = np.where(is_outside, -1.0, 1.0)
     outward = unit(sign[:, None] * to_skin, normal)
     depth_m = (sign * np.linalg.norm(to_skin, axis=1) + sweep) * step_m
-    position_m, half_wall_m = outer.origin_m + nodes * step_m, wall_m[patch] / 2
-    last_layer = np.ceil(half_wall_m / spacing_m - LEAST_LAYER_DEPTH) - 1
+    position_m = outer.origin_m + nodes * step_m
+    # A node deeper than the middle of the nearest wall is not in that wall: it is under a grouser's root, say.
+    half_wall_m = np.where(depth_m < wall_m[patch] / 2 + step_m / 4, wall_m[patch] / 2, np.inf)
+    last_layer = np.where(2 * half_wall_m < spacing_m, -1, np.ceil(half_wall_m / spacing_m - LEAST_LAYER_DEPTH) - 1)
 
     def share_below(layer: int) -> Array:
         """How much of each node's cube lies below the top of a layer."""
