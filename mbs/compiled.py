@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -26,11 +27,12 @@ def cache_folder() -> Path:
 def kernel(function: F) -> F:
     """Compile a function that Python calls, and cache it."""
     config: Any = numba.config
+    compiled: Any = numba.njit(**_OPTIONS)(function)  # type: ignore[call-overload]
     previous, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder())
-    try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))  # type: ignore[call-overload]
-    finally:
-        config.CACHE_DIR = previous
+    with suppress(RuntimeError):  # No folder can be written, as in a read-only container: compile at every start.
+        compiled.enable_caching()
+    config.CACHE_DIR = previous
+    return cast(F, compiled)
 
 
 def helper(function: F) -> F:

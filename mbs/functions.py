@@ -109,7 +109,9 @@ class Function:
         start_s, width_s, shift_s = self.repeat or (0.0, 0.0, 0.0)
         for from_s, to_s, change in self._slopes():
             if to_s - from_s < within_s:
-                yield (from_s - start_s - shift_s) % width_s if self.repeat else max(from_s, 0.0), change
+                x_s = from_s - start_s - shift_s
+                comes_round = self.repeat and (x_s < 0 or from_s < start_s)
+                yield x_s % width_s if comes_round else max(x_s, 0.0), change
         if self.repeat:
             once = replace(self, repeat=None)
             yield width_s - (shift_s % width_s if shift_s > 0 else shift_s), once(start_s) - once(start_s + width_s)

@@ -84,7 +84,9 @@ BODY_WORK = np.dtype(
         ("position", _VECTOR),  # the pose at which rows are evaluated: the present one, then each trial
         ("orientation", (np.float64, (4,))),
         ("rotation", _MATRIX),
-        ("inverse_inertia", _MATRIX),  # world axes
+        ("start_rotation", _MATRIX),
+        ("inverse_inertia", _MATRIX),  # world axes, at the start of the step
+        ("gyroscopic", _VECTOR),  # the part of the change in angular velocity that no torque causes
         ("linear", _VECTOR),  # the new velocity
         ("angular", _VECTOR),
     ]

@@ -12,7 +12,7 @@ from mbs.compiled import helper, kernel
 from mbs.constraints import constrained_inverse_mass, factorise, linearise, position_error, rate, solve
 from mbs.functions import evaluate
 from mbs.records import DONE, NOT_CLOSED, NOT_FINITE, SINGULAR, Array, Record, Records
-from mbs.vectors import Vector, add, cross, dot, load, scale, store, store_rotation, subtract, times, turned
+from mbs.vectors import Vector, add, cross, load, scale, store, store_rotation, subtract, times, turned
 from mbs.vectors import transposed_times as to_body
 
 JOINT_TOLERANCE = 1e-10  # m or rad
@@ -22,13 +22,18 @@ SAME_INSTANT = 1e-6  # two times within this fraction of a step differ only by r
 
 
 @helper
-def coast(body: Record, spin: Vector, step_s: float) -> Vector:
-    """Euler's equations with no torque, in body axes, by the implicit midpoint rule, which gains no energy."""
-    midpoint = spin
-    for _ in range(4):
-        gyroscopic = cross(times(body.inertia, midpoint), midpoint)
-        midpoint = add(spin, scale(step_s / 2, times(body.inverse_inertia, gyroscopic)))
-    return subtract(scale(2.0, midpoint), spin)
+def update_gyroscopic(body: Record, work: Record, mean_spin: Vector, step_s: float) -> float:
+    """Revise the new angular velocity for the term Iω × ω of Euler's equations; return the size of the revision.
+
+    With ω the mean of the old and new velocities, a tumbling body keeps its energy and a top does not sag.
+    """
+    in_body = to_body(work.start_rotation, mean_spin)
+    acceleration = times(body.inverse_inertia, cross(times(body.inertia, in_body), in_body))
+    gyroscopic = scale(step_s, times(work.start_rotation, acceleration))
+    revision = subtract(gyroscopic, load(work.gyroscopic))
+    store(work.gyroscopic, gyroscopic)
+    store(work.angular, add(load(work.angular), revision))
+    return abs(revision[0]) + abs(revision[1]) + abs(revision[2])
 
 
 @helper
@@ -37,15 +42,17 @@ def start_body(body: Record, state: Record, work: Record, step_s: float) -> None
     store(work.position, load(state.position_m))
     store_rotation(work.rotation, state.orientation)
     rotation = work.rotation
+    for entry in range(9):
+        work.start_rotation[entry] = rotation[entry]
     for axis in range(3):
         in_body = rotation[3 * axis], rotation[3 * axis + 1], rotation[3 * axis + 2]
         column = times(rotation, times(body.inverse_inertia, in_body))
         work.inverse_inertia[axis], work.inverse_inertia[3 + axis], work.inverse_inertia[6 + axis] = column
     store(work.linear, add(load(state.twist), scale(step_s * body.inverse_mass, load(body.force))))
     spin = state.twist[3], state.twist[4], state.twist[5]
-    if dot(spin, spin) > 0:
-        spin = times(rotation, coast(body, to_body(rotation, spin), step_s))
     store(work.angular, add(spin, scale(step_s, times(work.inverse_inertia, load(body.torque)))))
+    store(work.gyroscopic, (0.0, 0.0, 0.0))
+    update_gyroscopic(body, work, spin, step_s)
 
 
 @helper
@@ -73,12 +80,15 @@ def close_joints(
     change: Array,
     step_s: float,
 ) -> tuple[int, int]:
-    """Find the impulses by Newton's method with the step's one factorisation; return the outcome and the worst row."""
-    worst = 0
+    """Find the impulses by Newton's method with the step's one factorisation; return the outcome and the culprit."""
+    worst = -1
     for iteration in range(MAX_ITERATIONS):
-        extent_m = 0.0
+        extent_m = revision_rad = 0.0
         for b in range(1, len(bodies)):
-            work = body_work[b]
+            work, twist = body_work[b], states[b].twist
+            if iteration > 0:
+                mean_spin = scale(0.5, add((twist[3], twist[4], twist[5]), load(work.angular)))
+                revision_rad += step_s * update_gyroscopic(bodies[b], work, mean_spin, step_s)
             position = add(load(states[b].position_m), scale(step_s, load(work.linear)))
             orientation = turned(states[b].orientation, scale(step_s, load(work.angular)))
             store(work.position, position)
@@ -100,7 +110,7 @@ def close_joints(
             if not abs(error) <= largest:
                 largest, worst = abs(error), i
         # One pass is always made: a small load moves a body by less than the tolerance, yet has its reaction.
-        if iteration > 0 and largest <= JOINT_TOLERANCE + ROUND_OFF * extent_m:
+        if iteration > 0 and max(largest, revision_rad) <= JOINT_TOLERANCE + ROUND_OFF * extent_m:
             return DONE, 0
         solve(rows, factor, change)
         for i in range(len(rows)):

@@ -108,6 +108,8 @@ class System:
 def _cause(mechanism: Mechanism, outcome: int, where: int) -> str:
     if outcome == records.NOT_FINITE:
         return f"the motion of '{mechanism.body_names[where]}' is no longer finite"
+    if where < 0:
+        return "a body turns too far in one step"
     name = mechanism.row_names[where]
     if outcome == records.SINGULAR:
         return f"the mechanism is singular: '{name}' holds a motion that the joints and motors before it already hold"
