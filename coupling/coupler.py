@@ -10,7 +10,7 @@ EXCHANGE_S = 0.01
 
 
 class Coupler:
-    """Advances a system and a terrain together. The system's step is the rig step; its watched bodies touch the terrain.
+    """Advances a system and a terrain together. The system's step is the rig step; its watched bodies are coupled.
 
     The terrain is told how each body would move without it, and how the body answers an impulse, so it can move the
     body itself at every one of its steps. The system then repeats those rig steps under the impulses that resulted.

@@ -83,7 +83,7 @@ class Recorder:
 
     def record(self, history: History, impulses: Array) -> list[Array]:
         """Each world's new rows, from the hub's history and the terrain's impulses on it."""
-        rows = np.zeros((len(self._progress), len(impulses), len(_ROW)))
+        rows = np.zeros((len(self._progress), len(impulses), 1 + len(CHANNELS)))
         # The indices are arguments because Numba's cache would keep an old value of another module's constant.
         _record(
             self._settings,

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from coupling.coupler import EXCHANGE_S
 from mbs import Drive, Function
 from mbs.step import SAME_INSTANT
@@ -31,8 +33,8 @@ class Sequence:
 
 
 def steps_to_reach(time_s: float, rig_step_s: float) -> float:
-    """The number of whole rig steps after which a time has been reached."""
-    return time_s if math.isinf(time_s) else math.ceil(time_s / rig_step_s - SAME_INSTANT)
+    """The number of whole rig steps after which a time has been reached; infinite if the time is."""
+    return float(np.ceil(time_s / rig_step_s - SAME_INSTANT))
 
 
 def plan_sequence(spec: Specification, gap_m: float, rig_step_s: float) -> Sequence:
@@ -47,7 +49,7 @@ def plan_sequence(spec: Specification, gap_m: float, rig_step_s: float) -> Seque
     landing_s = lowering_s + rig_step_s * steps_to_reach(gap_m / test.drop_speed, rig_step_s)
     start_s = landing_s + test.time_delay
     # The step in which the motion starts takes the impulse of a jump in speed, and is not measured.
-    unmeasured_steps = math.floor(start_s / rig_step_s + SAME_INSTANT) + 1
+    unmeasured_steps = float(np.floor(start_s / rig_step_s + SAME_INSTANT)) + 1
 
     carrier_speed, spin_speed = _speeds(spec)
     to_rad = math.radians(1) if test.angle_degrees else 1.0
