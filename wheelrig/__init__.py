@@ -1,1 +1,51 @@
-"""A single-wheel test rig simulator."""
+"""A single-wheel test rig simulator.
+
+spec = wheelrig.load("crm.yaml", {"test.normal_load": 200})
+result = wheelrig.run(spec)
+result.channels["drawbar_pull"], result.steady["drawbar_pull"].mean
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wheelrig.output.folder import OutputError
+    from wheelrig.output.result import Result
+    from wheelrig.runner import RunFailed, RunInterrupted, run, run_batch
+    from wheelrig.spec import SpecError, Specification, load
+
+__version__ = "0.1.0"
+__all__ = [
+    "OutputError",
+    "Result",
+    "RunFailed",
+    "RunInterrupted",
+    "SpecError",
+    "Specification",
+    "load",
+    "run",
+    "run_batch",
+]
+
+# Imported on first use, so that `wheelrig --help` pays for neither NumPy nor pydantic.
+_HOMES = {
+    "OutputError": "output.folder",
+    "Result": "output.result",
+    "RunFailed": "runner",
+    "RunInterrupted": "runner",
+    "SpecError": "spec",
+    "Specification": "spec",
+    "load": "spec",
+    "run": "runner",
+    "run_batch": "runner",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

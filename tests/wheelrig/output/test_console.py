@@ -1,0 +1,35 @@
+import re
+
+from wheelrig.output.console import Screen, progress
+
+
+def test_log_has_few_plain_lines_with_pace_and_time_left(capsys):
+    with progress(Screen()) as show:
+        for wall_s in range(1, 3600):
+            show(wall_s, wall_s / 100, 36.0)
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0] == "0.10 of 36.00 s, 0.01× real time, 0:59:50 left"
+    assert 10 < len(lines) < 30
+    assert all(line.isprintable() for line in lines)
+
+
+def test_time_left_follows_the_recent_pace(capsys):
+    with progress(Screen()) as show:
+        for tick in range(1, 101):
+            show(tick / 10, 5 + tick / 100, 7.0)  # the first 5 s took no time
+    assert capsys.readouterr().out == "6.00 of 7.00 s, 0.1× real time, 0:00:10 left\n"
+
+
+def test_run_without_an_end(capsys):
+    with progress(Screen()) as show:
+        show(10, 20, None)
+    assert capsys.readouterr().out == "20.00 s, 2× real time, end not known\n"
+
+
+def test_terminal_has_a_bar(capsys):
+    screen = Screen()
+    screen.is_interactive, screen._force_terminal = True, True
+    screen._environ = {"TERM": "xterm"}
+    with progress(screen) as show:
+        show(1, 2, 4.0)
+    assert re.search("━.*2.00 of 4.00 s, 2× real time, 0:00:01 left", capsys.readouterr().out)

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from wheelrig.output.statistics import (
+    Estimate,
+    Peak,
+    correlation_time,
+    efficiency,
+    estimate,
+    peaks,
+    steady_window,
+)
+
+
+def autoregressive(correlation, count, series):
+    """Stationary AR(1) series of mean 0 and variance 1, (series, count)."""
+    values = np.random.default_rng(7).normal(size=(count, series))
+    for index in range(1, count):
+        values[index] = correlation * values[index - 1] + np.sqrt(1 - correlation**2) * values[index]
+    return values.T
+
+
+@pytest.mark.parametrize("correlation", [0.0, 0.5, 0.9])
+def test_correlation_time_is_that_of_the_process(correlation):
+    times = [correlation_time(values - values.mean()) for values in autoregressive(correlation, 10_001, 20)]
+    assert np.mean(times) == pytest.approx((1 + correlation) / (1 - correlation), rel=0.1)
+
+
+@pytest.mark.parametrize(("correlation", "count"), [(0.0, 8), (0.0, 200), (0.7, 200), (0.9, 200), (0.9, 3000)])
+def test_interval_holds_the_true_mean_about_95_times_in_100(correlation, count):
+    estimates = [estimate(5 + values) for values in autoregressive(correlation, count, 600)]
+    # An interval that took the samples as independent would hold it 35 times in 100 at a correlation of 0.9.
+    assert 0.90 <= np.mean([abs(each.mean - 5) <= each.ci95 for each in estimates]) <= 0.98
+
+
+def test_interval_of_a_long_series_has_the_width_of_the_closed_form():
+    estimates = [estimate(values) for values in autoregressive(0.8, 5000, 50)]
+    assert np.mean([each.ci95 for each in estimates]) == pytest.approx(1.96 * np.sqrt(9 / 5000), rel=0.1)
+    assert np.mean([each.std for each in estimates]) == pytest.approx(1, rel=0.02)
+
+
+def test_constant_is_exact():
+    assert estimate(np.full(77, 0.1)) == Estimate(0.1, 0.0, 0.0)
+
+
+def test_round_off_and_tiny_values_give_finite_figures():
+    for values in (0.2 + 3e-17 * (np.arange(40) % 2), 1e-200 * np.arange(40.0)):
+        assert 0 <= estimate(values).ci95 <= np.ptp(values)
+
+
+def test_efficiency_is_work_out_over_work_in():
+    # The samples' own ratios average 500.
+    assert efficiency(np.full(20, 1.0), np.tile([0.001, 3.999], 10)).mean == pytest.approx(0.5)
+
+
+def test_efficiency_is_certain_when_both_powers_swing_together():
+    drive_w = 10 + autoregressive(0.5, 100, 1)[0]
+    assert efficiency(0.3 * drive_w, drive_w).ci95 == pytest.approx(0, abs=1e-12)
+
+
+@pytest.mark.parametrize("drive_w", [0.0, 1e-14, -4.0])
+def test_wheel_that_is_not_driven_has_no_efficiency(drive_w):
+    assert efficiency(np.full(20, -9.0), np.full(20, drive_w)) == Estimate(0.0, 0.0, 0.0)
+
+
+def test_window_is_the_later_half_of_the_constant_inputs():
+    time_s = np.arange(101.0)
+    assert list(time_s[steady_window(time_s, 20.0)]) == list(range(60, 101))
+
+
+@pytest.mark.parametrize(("count", "steady_from_s"), [(100, None), (100, 90.0), (100, 500.0), (0, 0.0)])
+def test_no_window_without_enough_steady_samples(count, steady_from_s):
+    assert steady_window(np.arange(float(count)), steady_from_s) is None
+
+
+def test_peaks_are_taken_while_measuring_or_else_over_the_whole_run():
+    channels = {"time": np.arange(5.0), "pull": np.array([99, 3, -2, 7, np.nan])}
+    assert peaks(channels | {"measuring": np.array([0, 1, 1, 1, 1])})["pull"] == Peak(-2, 2, 7, 3)
+    assert peaks(channels | {"measuring": np.zeros(5)})["pull"] == Peak(-2, 2, 99, 0)

@@ -1,0 +1,1 @@
+"""What a run leaves behind: statistics, files, plots and the report on the terminal."""

@@ -1,0 +1,147 @@
+"""What a run says on the terminal: notes, progress and the closing table."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+from rich.table import Table
+
+from wheelrig.output.result import Result
+from wheelrig.output.samples import UNITS
+
+# Called with the wall time since stepping began, the simulated time, and the expected end if one is known; all in s.
+ShowProgress = Callable[[float, float, float | None], None]
+
+_TABLE_CHANNELS = (
+    "drawbar_pull",
+    "drive_torque",
+    "sinkage",
+    "wheel_force_y",
+    "wheel_force_z",
+    "long_slip",
+    "slip_ratio",
+    "carrier_speed",
+    "wheel_angular_speed",
+    "drive_power",
+    "tractive_efficiency",
+)
+# The cost of a step changes as the wheel digs in, so the pace is taken over the last few reports only.
+_REPORTS_IN_PACE = 40
+# In a log, lines grow rarer as the run goes on.
+_SHORTEST_LOG_GAP_S = 10.0
+_LONGEST_LOG_GAP_S = 600.0
+
+
+class Screen(Console):
+    """Standard output, on which text from the user's files is never taken for markup."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        super().__init__(quiet=quiet, markup=False, emoji=False, highlight=False)
+
+    def say(self, lines: Iterable[str], style: str | None = None) -> None:
+        for line in lines:
+            self.print(line, style=style, soft_wrap=True)
+
+    def on_broken_pipe(self) -> None:
+        """Go on in silence: `wheelrig run | head` must not cost the run."""
+        with suppress(SystemExit):
+            super().on_broken_pipe()
+
+
+class _Pace:
+    def __init__(self) -> None:
+        self._reports = deque([(0.0, 0.0)], maxlen=_REPORTS_IN_PACE)
+
+    def describe(self, wall_s: float, time_s: float, end_s: float | None) -> str:
+        earlier_wall_s, earlier_time_s = self._reports[0]
+        self._reports.append((wall_s, time_s))
+        factor = (time_s - earlier_time_s) / (wall_s - earlier_wall_s)
+        pace = f"{factor:.3g}× real time"
+        if end_s is None:
+            return f"{time_s:.2f} s, {pace}, end not known"
+        left = timedelta(seconds=round(max(end_s - time_s, 0) / factor))
+        return f"{time_s:.2f} of {end_s:.2f} s, {pace}, {left} left"
+
+
+@contextmanager
+def progress(screen: Screen) -> Iterator[ShowProgress]:
+    """A bar on a terminal; elsewhere, plain lines now and then."""
+    pace = _Pace()
+    if screen.is_interactive and not screen.quiet:
+        # No thread of its own: it would take the interpreter's lock from the step loop.
+        bar = Progress(
+            BarColumn(), TextColumn("{task.description}"), console=screen, auto_refresh=False, transient=True
+        )
+        task = bar.add_task("starting", total=None)
+
+        def redraw(wall_s: float, time_s: float, end_s: float | None) -> None:
+            bar.update(task, description=pace.describe(wall_s, time_s, end_s), completed=time_s, total=end_s)
+            bar.refresh()
+
+        with bar:
+            yield redraw
+        return
+
+    next_line_s = _SHORTEST_LOG_GAP_S
+
+    def log(wall_s: float, time_s: float, end_s: float | None) -> None:
+        nonlocal next_line_s
+        line = pace.describe(wall_s, time_s, end_s)
+        if wall_s >= next_line_s:
+            screen.say([line])
+            next_line_s = wall_s + min(max(wall_s / 4, _SHORTEST_LOG_GAP_S), _LONGEST_LOG_GAP_S)
+
+    yield log
+
+
+def show_result(screen: Screen, result: Result) -> None:
+    simulated_s, stepping_s = result.timing["simulated_s"], result.timing["stepping_s"]
+    pace = f" ({simulated_s / stepping_s:.3g}× real time)" if simulated_s else ""
+    screen.say(["", f"{result.name} {result.status}: {result.end_reason}"], style="bold")
+    screen.say([f"Simulated {simulated_s:.2f} s in {stepping_s:.1f} s{pace}.", ""])
+    if result.window:
+        screen.say(["Steady state, from {:.2f} to {:.2f} s:".format(*result.window)])
+        screen.print(_steady_table(result))
+    else:
+        screen.say([f"No steady state, since {result.no_steady_reason}." + (" Peaks:" if result.peaks else "")])
+        if result.peaks:
+            screen.print(_peak_table(result))
+    for name, check in result.checks.items():
+        # The heading has given the end reason.
+        if name != "end_reason":
+            screen.say([f"{'ok' if check.ok else 'WARNING'}: {check.message}"], style=None if check.ok else "yellow")
+    if result.folder:
+        screen.say([f"Results are in {result.folder}"])
+
+
+def _steady_table(result: Result) -> Table:
+    table = _table("mean", "± 95 %", "std")
+    for name in _TABLE_CHANNELS:
+        steady = result.steady[name]
+        table.add_row(name, UNITS[name], _figure(steady.mean, 4), _figure(steady.ci95, 2), _figure(steady.std, 2))
+    return table
+
+
+def _peak_table(result: Result) -> Table:
+    table = _table("min", "at (s)", "max", "at (s)")
+    for name in _TABLE_CHANNELS:
+        peak = result.peaks[name]
+        low, high = _figure(peak.min, 4), _figure(peak.max, 4)
+        table.add_row(name, UNITS[name], low, f"{peak.min_time_s:.2f}", high, f"{peak.max_time_s:.2f}")
+    return table
+
+
+def _table(*figure_headings: str) -> Table:
+    table = Table("channel", "unit", box=box.SIMPLE_HEAD)
+    for heading in figure_headings:
+        table.add_column(heading, justify="right")
+    return table
+
+
+def _figure(value: float, digits: int) -> str:
+    """To so many significant digits, but 120 rather than 1.2e+02, and 0 rather than round-off."""
+    return f"{float(f'{round(value, 9):.{digits}g}'):zg}"

@@ -1,0 +1,119 @@
+"""One world's record: its samples while it runs, then its result and its files."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from coupling.interface import Array
+from wheelrig.output import checks, statistics
+from wheelrig.output.databases import write_database
+from wheelrig.output.folder import CHANNELS_FILE, RESOLVED_FILE, SUMMARY_FILE, refusing
+from wheelrig.output.plots import write_plots
+from wheelrig.output.result import Result, Status
+from wheelrig.output.samples import CsvLog, Samples
+from wheelrig.output.summary import write_summary
+from wheelrig.spec import Specification, dump
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a world stopped, and how far it had come."""
+
+    status: Status
+    reason: str
+    simulated_s: float
+    steady_from_s: float | None
+    counters: Mapping[str, int]
+
+
+class RunRecord:
+    """Writes nothing unless `open` is called."""
+
+    def __init__(self, spec: Specification, arch: str, hardware: Mapping[str, object], notes: list[str]) -> None:
+        self.samples = Samples()
+        self._spec = spec
+        self._running = Result(spec.name, "running", arch, dict(hardware), notes, timing={})
+        self._csv: CsvLog | None = None
+
+    def open(self, folder: Path, setup_s: float) -> None:
+        self._running = replace(self._running, folder=folder, timing={"setup_s": setup_s})
+        with refusing(folder):
+            # The summary comes first, since it is what marks the folder as ours.
+            write_summary(folder / SUMMARY_FILE, self._running)
+            (folder / RESOLVED_FILE).write_text(dump(self._spec), encoding="utf-8")
+            self._csv = CsvLog(folder / CHANNELS_FILE)
+
+    def flush(self) -> None:
+        if self._csv:
+            self._csv.catch_up(self.samples)
+
+    def close(self, outcome: Outcome, timing: Mapping[str, float]) -> Result:
+        result = self._conclude(outcome, timing)
+        folder = result.folder
+        if folder is None:
+            return result
+        # The summary comes last: whoever reads a final status there finds the other files complete.
+        try:
+            self.flush()
+            output = self._spec.output
+            write_database(folder, self._spec.rig.model.name, output.format, output.mode, result.channels)
+            if self._spec.plots and (warning := write_plots(folder, self._spec.plots, result.channels)):
+                result.checks["plots"] = checks.Check(False, 0, warning)
+            write_summary(folder / SUMMARY_FILE, result)
+        except OSError as error:
+            result = self._conclude(
+                replace(outcome, status="failed", reason=f"cannot write the results: {error}"), timing
+            )
+            # On a full disk this fails too; the caller still gets the samples and the cause.
+            with suppress(OSError):
+                write_summary(folder / SUMMARY_FILE, result)
+        return result
+
+    def _conclude(self, outcome: Outcome, timing: Mapping[str, float]) -> Result:
+        channels = self.samples.channels()
+        if outcome.status != "failed" and (cause := _first_not_finite(channels)):
+            outcome = replace(outcome, status="failed", reason=cause)
+        window = (
+            None if outcome.status == "failed" else statistics.steady_window(channels["time"], outcome.steady_from_s)
+        )
+        steady = statistics.steady_state(channels, window) if window else {}
+
+        verdict = {"end_reason": checks.Check(outcome.status == "completed", outcome.status, outcome.reason)}
+        # Without gravity the rig applies no load.
+        if steady and self._spec.normal_load_n > 0 and self._spec.gravity_m_s2 > 0:
+            verdict["load_balance"] = checks.load_balance(steady["wheel_force_z"], self._spec.normal_load_n)
+        if "lost_particles" in outcome.counters:
+            verdict["lost_soil"] = checks.lost_soil(outcome.counters["lost_particles"])
+
+        return replace(
+            self._running,
+            status=outcome.status,
+            end_reason=outcome.reason,
+            timing={**timing, "simulated_s": outcome.simulated_s, **outcome.counters},
+            channels=channels,
+            steady=steady,
+            window=(float(channels["time"][window.start]), float(channels["time"][-1])) if window else None,
+            no_steady_reason=None if window else _why_not_steady(outcome, channels),
+            peaks=statistics.peaks(channels),
+            checks=verdict,
+        )
+
+
+def _first_not_finite(channels: Mapping[str, Array]) -> str | None:
+    for name, values in channels.items():
+        if not (finite := np.isfinite(values)).all():
+            return f"{name} is not finite at {channels['time'][finite.argmin()]:g} s"
+    return None
+
+
+def _why_not_steady(outcome: Outcome, channels: Mapping[str, Array]) -> str:
+    if outcome.status == "failed":
+        return "the run failed"
+    if not channels["measuring"].any():
+        return "nothing was measured"
+    if outcome.steady_from_s is None:
+        return "the inputs vary"
+    return "too few samples were taken under constant inputs"

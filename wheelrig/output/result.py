@@ -1,0 +1,31 @@
+"""What one run gave."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from coupling.interface import Array
+from wheelrig.output.checks import Check
+from wheelrig.output.statistics import Estimate, Peak
+
+Status = Literal["running", "completed", "interrupted", "failed"]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The contents of `summary.json`, under the same names, and the channels."""
+
+    name: str
+    status: Status
+    arch: str
+    hardware: dict[str, object] = field(repr=False)
+    notes: list[str] = field(repr=False)  # the lines printed at start-up
+    timing: dict[str, float] = field(repr=False)  # seconds, and the simulation's counters
+    folder: Path | None = None  # None if nothing was written
+    end_reason: str | None = None
+    channels: dict[str, Array] = field(default_factory=dict, repr=False)  # `time`, then each channel; (samples,)
+    steady: dict[str, Estimate] = field(default_factory=dict, repr=False)  # empty if there is no steady state
+    window: tuple[float, float] | None = None  # times of the first and last steady sample, s
+    no_steady_reason: str | None = None
+    peaks: dict[str, Peak] = field(default_factory=dict, repr=False)
+    checks: dict[str, Check] = field(default_factory=dict, repr=False)
