@@ -12,7 +12,7 @@ from mbs.compiled import helper, kernel
 from mbs.constraints import constrained_inverse_mass, factorise, linearise, position_error, rate, solve
 from mbs.functions import evaluate
 from mbs.records import DONE, NOT_CLOSED, NOT_FINITE, SINGULAR, Array, Record, Records
-from mbs.vectors import Vector, add, cross, load, scale, store, store_rotation, subtract, times, turned
+from mbs.vectors import Vector, add, cross, dot, load, scale, store, store_rotation, subtract, times, turned
 from mbs.vectors import transposed_times as to_body
 
 JOINT_TOLERANCE = 1e-10  # m or rad
@@ -80,23 +80,31 @@ def close_joints(
     change: Array,
     step_s: float,
 ) -> tuple[int, int]:
-    """Find the impulses by Newton's method with the step's one factorisation; return the outcome and the culprit."""
+    """Find the impulses by Newton's method with the step's one factorisation; return the outcome and the culprit.
+
+    The first pass extrapolates from the present pose. A trial pose would not do: before the joints have answered, a
+    load can spin a light body through many turns in one step. That pass is always made, since a small load moves a
+    body by less than the tolerance, yet has its reaction.
+    """
     worst = -1
     for iteration in range(MAX_ITERATIONS):
         extent_m = revision_rad = 0.0
         for b in range(1, len(bodies)):
             work, twist = body_work[b], states[b].twist
-            if iteration > 0:
-                mean_spin = scale(0.5, add((twist[3], twist[4], twist[5]), load(work.angular)))
-                revision_rad += step_s * update_gyroscopic(bodies[b], work, mean_spin, step_s)
+            if not math.isfinite(
+                dot(load(work.linear), load(work.linear)) + dot(load(work.angular), load(work.angular))
+            ):
+                return NOT_FINITE, b
+            if iteration == 0:
+                continue
+            mean_spin = scale(0.5, add((twist[3], twist[4], twist[5]), load(work.angular)))
+            revision_rad += step_s * update_gyroscopic(bodies[b], work, mean_spin, step_s)
             position = add(load(states[b].position_m), scale(step_s, load(work.linear)))
             orientation = turned(states[b].orientation, scale(step_s, load(work.angular)))
             store(work.position, position)
             work.orientation[0], work.orientation[1], work.orientation[2], work.orientation[3] = orientation
             store_rotation(work.rotation, work.orientation)
             extent_m += abs(position[0]) + abs(position[1]) + abs(position[2])
-            if not math.isfinite(extent_m + orientation[0]):
-                return NOT_FINITE, b
         largest = 0.0
         for i in range(len(rows)):
             row, own = rows[i], row_work[i]
@@ -106,10 +114,11 @@ def close_joints(
                 error = step_s * (rate(own, body_work[row.parent], body_work[row.child]) - own.target)
             else:
                 error = position_error(row, body_work[row.parent], body_work[row.child], own.target)
+                if iteration == 0:
+                    error += step_s * rate(own, body_work[row.parent], body_work[row.child])
             change[i] = error * (-1 / step_s)
             if not abs(error) <= largest:
                 largest, worst = abs(error), i
-        # One pass is always made: a small load moves a body by less than the tolerance, yet has its reaction.
         if iteration > 0 and max(largest, revision_rad) <= JOINT_TOLERANCE + ROUND_OFF * extent_m:
             return DONE, 0
         solve(rows, factor, change)

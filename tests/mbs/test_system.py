@@ -151,6 +151,15 @@ def test_a_load_too_small_to_see_in_one_step_still_has_its_reaction():
     assert System([mechanism], 1e-5).advance(3).motors["force"].ravel() == pytest.approx([1e-6] * 3, rel=1e-6)
 
 
+def test_light_spinning_body_takes_large_impulses_across_its_axle():
+    mechanism = Mechanism()
+    disc = mechanism.add_body("disc", 0.01, [1e-6, 2e-6, 1e-6], twist=[0, 0, 0, 0, 5, 0])
+    mechanism.add_joint("axle", Joint.REVOLUTE, GROUND, disc, ORIGIN, Y)
+    impulses = np.random.default_rng(2).normal(size=(100, 1, 1, 6)) * [1, 1, 1, 0.1, 0, 0.1]
+    twist = System([mechanism], 1e-3).advance(100, impulses).bodies["twist"][-1, 0, 0]
+    assert twist == pytest.approx([0, 0, 0, 0, 5, 0], abs=1e-6)
+
+
 def test_inverse_mass_is_the_answer_to_an_impulse_and_prediction_changes_nothing():
     random = np.random.default_rng(1)
     mechanism, parent = Mechanism(-G * Z), GROUND
