@@ -26,13 +26,12 @@ def written_path(text: str) -> Path:
 def locate(name: Node, folders: Sequence[Path], remedy: str = "") -> Path:
     """The absolute path of a named file, in the first of the folders that has it."""
     text = str(name.value)
-    if not text.isprintable():
-        message = f"{text!r} is no path: a backslash in double quotes is an escape, so write it with / instead"
-        raise SpecError([name.place.problem(message)])
     candidates = [folder / written_path(text) for folder in folders]
     for candidate in candidates:
         if os.path.isfile(candidate):
             return candidate.parent.resolve() / candidate.name
+    if not text.isprintable():
+        remedy += "; a backslash in double quotes is an escape, so write the path with / instead"
     raise SpecError([name.place.problem(why_missing(Path(os.path.normpath(candidates[0]))) + remedy)])
 
 

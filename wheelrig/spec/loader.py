@@ -70,8 +70,8 @@ class _Loading:
             self._rename_older_format_key(output.value)
         self._apply([override for override in overrides if not _must_wait(override.path)])
         self._open(("terrain",))
-        if self._root.text("terrain", "type").upper() == "SPH":
-            self._rewrite_sph_terrain()
+        if (terrain := self._root.find("terrain")) is not None and sph_form.is_meant(terrain):
+            self._rewrite_sph_terrain(terrain)
         self._apply([override for override in overrides if _must_wait(override.path)])
 
         for path in _YAML_FILES:
@@ -84,7 +84,7 @@ class _Loading:
             self._open(path)
 
     def check(self, data_dir: Path | None) -> Specification | None:
-        self._problems += unsupported.refusals(self._root)
+        self._problems += [*unsupported.refuse_keys(self._root), *unsupported.refuse_kinds(self._root)]
         other_terrains = [kind.lower() for kind in LATER_TERRAINS]
         self.unread += [f"terrain.{key}" for key in other_terrains if self._root.take("terrain", key) is not None]
         if (model := self._root.find("rig", "model")) is not None and model.outcome is None:
@@ -117,11 +117,12 @@ class _Loading:
                 content = files.read_mapping(files.locate(node, folders), reader, node.place, self._problems)
                 node.value, node.place, node.outcome = content.value, content.place, None
 
-    def _rewrite_sph_terrain(self) -> None:
+    def _rewrite_sph_terrain(self, terrain: Node) -> None:
+        self._problems += unsupported.refuse_keys(self._root)
         self._open(("terrain", "model"))
         self._check_version(("terrain", "model"))
         self._check_version(("terrain",))
-        left_over = sph_form.to_inline_form(self._root.nearest(["terrain"])[0])
+        left_over = sph_form.to_inline_form(terrain)
         if (valid := validate(sph_form.SphTerrain, left_over, self._problems)) is not None:
             self.unread += marked_keys(valid, "terrain.")
 

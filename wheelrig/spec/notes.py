@@ -54,10 +54,18 @@ def _superseded_keys(spec: Specification) -> Iterator[str]:
     for name in _FUNCTIONS:
         if name not in idle and (function := getattr(test, name)) is not None:
             yield from (f"test.{name}.{key}" for key in sorted(keys_of_other_types(function.type)))
+    if test.normal_load is not None:
+        yield "rig.rig.normal_load"
     if spec.coupling.crm.active_domain.type != "BOX":
         yield "coupling.crm.active_domain.size"
+    solver = spec.terrain.crm.solver
     if spec.simulation.time_step == "auto":
-        yield from ("rig.solver.integrator.time_step", "terrain.crm.solver.integration.time_step")
+        yield "rig.solver.integrator.time_step"
+    if spec.simulation.time_step == "auto" or solver.integration.use_variable_time_step:
+        yield "terrain.crm.solver.integration.time_step"
+    for method, keys in (("XSPH", ["xsph_eps"]), ("PPST", ["ppst_push", "ppst_pull"])):
+        if method not in solver.particle_shifting.shifting_method:
+            yield from (f"terrain.crm.solver.particle_shifting.shifting_{key}" for key in keys)
 
 
 def _grouped(keys: list[str]) -> str:

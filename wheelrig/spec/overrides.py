@@ -85,8 +85,8 @@ def apply(override: Override, root: Node, open_file: Callable[[tuple[str, ...]],
             if new.value is None:
                 return
             place = Place(new.place.source, key=dotted(path[: depth + 1]))
-            if step.isdecimal():
-                raise SpecError([new.place.problem(f"{dotted(path[:depth])} is not a list in the files; set it whole")])
+            if any(later.isdecimal() for later in path[depth:]):
+                raise SpecError([new.place.problem("the files have no such list to change an item of; set it whole")])
             implied = _ABSENT_SECTIONS.get(path[: depth + 1], {})
             child = node.value[step] = Node({key: Node(text, place) for key, text in implied.items()}, place)
         if child is None:

@@ -23,7 +23,7 @@ from wheelrig.wheels import (
 MAX_NAME_BYTES = 200
 
 # What some file system does not take in a name.
-_NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|]')
+_NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|\x00-\x1f\x7f-\x9f]')
 
 
 class DataPath(Section):
@@ -73,7 +73,7 @@ class WheelModel(Section):
     @field_validator("name")
     @classmethod
     def _fit_for_a_file_name(cls, name: str) -> str:
-        if _NOT_IN_FILE_NAMES.search(name) or not name.isprintable() or name.startswith("."):
+        if _NOT_IN_FILE_NAMES.search(name) or name.startswith("."):
             raise ValueError(
                 f'{name!r} cannot begin a file name; allowed: text with none of / \\ : * ? " < > | and no leading dot'
             )
@@ -116,15 +116,3 @@ class RigModel(Section):
     @property
     def camber_rad(self) -> float:
         return math.radians(self.rig.camber_angle) if self.model.angle_degrees else self.rig.camber_angle
-
-    @field_validator("rig")
-    @classmethod
-    def _wheel_stands_on_its_tread(cls, rig: RigProperties, info: ValidationInfo) -> RigProperties:
-        in_degrees = "model" not in info.data or info.data["model"].angle_degrees
-        limit, unit = (90.0, "°") if in_degrees else (math.pi / 2, " rad")
-        if abs(rig.camber_angle) >= limit:
-            raise ValueError(
-                f"a `camber_angle` of {rig.camber_angle:g}{unit} lays the wheel flat; "
-                f"allowed: less than {limit:.4g}{unit} either way"
-            )
-        return rig

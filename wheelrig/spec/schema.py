@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+_LONGEST_COMPARED = 255
 _BOUNDS = {"exclusiveMinimum": ">", "minimum": "≥", "exclusiveMaximum": "<", "maximum": "≤"}
 _NOUNS = {"number": "number", "integer": "whole number", "boolean": "boolean", "string": "name", "object": "mapping"}
 
@@ -14,8 +15,9 @@ _NOUNS = {"number": "number", "integer": "whole number", "boolean": "boolean", "
 def suggestion(given: str, choices: Iterable[str]) -> str | None:
     """The choice that was probably meant, whatever the letter case."""
     by_lower_case = {choice.lower(): choice for choice in choices}
-    wanted = given.lower()
+    wanted = given.lower()[:_LONGEST_COMPARED]
     matches = get_close_matches(wanted, by_lower_case, n=1, cutoff=0.7)
+    matches += [choice for choice in by_lower_case if sorted(choice) == sorted(wanted)]
     matches += [choice for choice in by_lower_case if len(wanted) > 2 and wanted in choice]
     return by_lower_case[matches[0]] if matches else None
 

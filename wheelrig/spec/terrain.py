@@ -91,8 +91,8 @@ class Crm(Section):
     solver: SphSolver
     """The SPH solver file, or its content."""
     box_walls: BoxWalls = Field(default_factory=BoxWalls)
-    depth_based_pressure: bool | None = no_effect()
-    """The bed starts in equilibrium under its own weight either way."""
+    depth_based_pressure: bool = False
+    """The bed starts in equilibrium either way: true gives isotropic stress, false that of soil at rest."""
     visualization: SoilVisualization | None = None
 
     @field_validator("box_walls")

@@ -32,12 +32,15 @@ HANDLING_TIRES = ("TMeasyTire", "TMsimpleTire", "FialaTire", "Pac89Tire", "Pac02
 DEFORMABLE_TIRES = ("ANCFTire", "ReissnerTire", "FEATire", "MBTire")
 
 
-def refusals(root: Node) -> Iterator[Problem]:
-    """Refuse what is not supported, and keep it from being reported again as unknown."""
+def refuse_keys(root: Node) -> Iterator[Problem]:
+    """Refuse the keys, and remove them so that they are not reported again as unknown."""
     for key, instead in LATER_KEYS.items():
         if (node := root.take(*split(key))) is not None:
             yield node.place.problem(f"is {NOT_YET}{instead}")
 
+
+def refuse_kinds(root: Node) -> Iterator[Problem]:
+    """Refuse a kind of terrain, assembly or tire. Its keys differ from those we know, so they are not checked."""
     terrain = root.find("terrain")
     if terrain is not None and (kind := terrain.text("type").upper()) in LATER_TERRAINS:
         yield _refuse(terrain, "type", f"{kind} terrain is {NOT_YET}; allowed: CRM, SPH")

@@ -38,10 +38,14 @@ def _syntax_problem(error: Any, content: bytes, place: Place) -> Problem:
     message = f"is not valid YAML: {error.problem}"
     if error.context and error.context_mark.line + 1 != line:
         message += f", {error.context} that begins on line {error.context_mark.line + 1}"
+    # A fault is often noticed one line after it was made.
+    nearby = b"".join(content.splitlines()[max(line - 2, 0) : line])
     if "escape" in error.problem or "hexdecimal" in error.problem:
         message += "; write a Windows path with / or in single quotes"
-    elif any(b"\t" in text for text in content.splitlines()[line - 1 : line]):
+    elif b"\t" in nearby:
         message += "; indent with spaces, not tabs"
+    elif "\N{NO-BREAK SPACE}".encode() in nearby:
+        message += "; retype the no-break space on or above this line as a plain one"
     return place.on_line(line).problem(message)
 
 

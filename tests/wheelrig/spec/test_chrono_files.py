@@ -1,0 +1,52 @@
+"""Project Chrono's own example files, and the reference cases, load unedited."""
+
+from pathlib import Path
+
+import pytest
+
+from wheelrig.spec import SpecError, dump, load
+
+SHARED = Path(__file__).parents[4] / "shared"
+EXAMPLES = SHARED / "chrono/data/yaml/vehicle/wheel_rig"
+
+pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared, which holds Chrono's files, is absent")
+
+
+@pytest.mark.parametrize(
+    ("name", "load_n", "radius_m"), [("viper_wheel_rig_crm", 1000, 0.245), ("wheel_rig_crm", 2900, 0.330229)]
+)
+def test_crm_examples(name, load_n, radius_m):
+    spec = load(EXAMPLES / f"{name}.yaml")
+    assert (spec.normal_load_n, spec.wheel.radius_m) == (load_n, pytest.approx(radius_m))
+    assert (spec.terrain.crm.soil_properties.cohesion_coefficient, spec.terrain.patch.length) == (100, 10)
+    assert load(EXAMPLES / f"{name}.yaml", {"terrain": EXAMPLES / "terrain_crm_inline.yaml"}) == spec
+
+
+def test_reference_cases_load_and_dump(tmp_path):
+    cases = sorted(SHARED.glob("reference/crm_*/spec.yaml"))
+    assert cases
+    for case in [*cases, EXAMPLES / "wheel_rig_crm.yaml"]:
+        spec = load(case)
+        (tmp_path / "resolved.yaml").write_text(dump(spec), encoding="utf-8")
+        assert load(tmp_path / "resolved.yaml") == spec
+
+
+def test_the_other_examples_are_refused_only_for_what_is_not_supported():
+    others = set(EXAMPLES.glob("wheel_*.yaml")) - {EXAMPLES / "wheel_rig_crm.yaml"}
+    assert others
+    for example in others:
+        with pytest.raises(SpecError) as raised:
+            load(example)
+        assert all("not supported yet" in problem.message for problem in raised.value.problems)
+
+
+def test_every_tire_file_loads_or_is_refused_by_its_template():
+    tires = sorted(SHARED.glob("chrono/data/vehicle/**/*Tire*.json"))
+    assert tires
+    for tire in tires:
+        arguments = (EXAMPLES / "wheel_rig_crm.yaml", {"rig.model.tire_json": tire})
+        if "Rigid" in tire.name:
+            assert load(*arguments).wheel.radius_m > 0.3
+        else:
+            with pytest.raises(SpecError, match="tire, which"):
+                load(*arguments)
