@@ -34,6 +34,8 @@ _REPORTS_IN_PACE = 40
 # In a log, lines grow rarer as the run goes on.
 _SHORTEST_LOG_GAP_S = 10.0
 _LONGEST_LOG_GAP_S = 600.0
+# Leaves room in 80 columns for the "^C" that the terminal echoes; were it to wrap, the bar could not be erased.
+_BAR_WIDTH = 20
 
 
 class Screen(Console):
@@ -43,8 +45,9 @@ class Screen(Console):
         super().__init__(quiet=quiet, markup=False, emoji=False, highlight=False)
 
     def say(self, lines: Iterable[str], style: str | None = None) -> None:
+        """A terminal breaks long lines between words; a log keeps them whole."""
         for line in lines:
-            self.print(line, style=style, soft_wrap=True)
+            self.print(line, style=style, soft_wrap=not self.is_terminal)
 
     def on_broken_pipe(self) -> None:
         """Go on in silence: `wheelrig run | head` must not cost the run."""
@@ -74,7 +77,7 @@ def progress(screen: Screen) -> Iterator[ShowProgress]:
     if screen.is_interactive and not screen.quiet:
         # No thread of its own: it would take the interpreter's lock from the step loop.
         bar = Progress(
-            BarColumn(), TextColumn("{task.description}"), console=screen, auto_refresh=False, transient=True
+            BarColumn(_BAR_WIDTH), TextColumn("{task.description}"), console=screen, auto_refresh=False, transient=True
         )
         task = bar.add_task("starting", total=None)
 
@@ -131,7 +134,8 @@ def _peak_table(result: Result) -> Table:
     for name in _TABLE_CHANNELS:
         peak = result.peaks[name]
         low, high = _figure(peak.min, 4), _figure(peak.max, 4)
-        table.add_row(name, UNITS[name], low, f"{peak.min_time_s:.2f}", high, f"{peak.max_time_s:.2f}")
+        low_at, high_at = ("", "") if low == high else (f"{peak.min_time_s:.2f}", f"{peak.max_time_s:.2f}")
+        table.add_row(name, UNITS[name], low, low_at, high, high_at)
     return table
 
 

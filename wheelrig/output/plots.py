@@ -1,7 +1,7 @@
 """Each figure of `plots`: an image drawn by Matplotlib, and a Gnuplot script that redraws it from `channels.csv`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +44,8 @@ def write_plots(folder: Path, plots: Plots, channels: Mapping[str, Array]) -> st
         return f"no plots, since no sample was taken{hint}"
     extension = "pdf" if plots.output == "PDF" else "png"
     shown = {name: values[first_row:] for name, values in channels.items()}
-    for plot in chosen:
+    for asked in chosen:
+        plot = replace(asked, y_range=asked.y_range or _range_if_constant(np.array([shown[name] for name in asked.y])))
         (folder / f"{plot.stem}.gpl").write_text(_script(plot, extension, first_row), encoding="utf-8", newline="\n")
         _draw(folder / f"{plot.stem}.{extension}", plot, shown)
     return None
@@ -57,6 +58,14 @@ def _with_known_channels(plots: Plots) -> Iterator[_Plot]:
         if known and figure.x in UNITS:
             one_line = "".join(letter if letter.isprintable() else " " for letter in figure.title or "")
             yield _Plot(f"plot_{number}", figure.x, known, one_line.strip(), figure.y_range)
+
+
+def _range_if_constant(values: Array) -> tuple[float, float] | None:
+    """Fitted to a prescribed quantity, an axis would show only its round-off."""
+    level = float(values.mean())
+    if np.ptp(values) < 1e-9 * abs(level):
+        return level - 0.05 * abs(level), level + 0.05 * abs(level)
+    return None
 
 
 def _draw(path: Path, plot: _Plot, channels: Mapping[str, Array]) -> None:
@@ -94,7 +103,7 @@ def _script(plot: _Plot, extension: str, first_row: int) -> str:
         f"set output '{plot.stem}.{extension}'",
         "set datafile separator ','",
         "set grid",
-        "set key below",
+        "set key opaque",
         f"set title {_quoted(plot.title)}",
         f"set xlabel '{plot.x_label}'",
         f"set ylabel '{plot.y_label}'",

@@ -1,4 +1,7 @@
+import os
 import re
+import subprocess
+import sys
 
 from wheelrig.output.console import Screen, progress
 
@@ -26,10 +29,18 @@ def test_run_without_an_end(capsys):
     assert capsys.readouterr().out == "20.00 s, 2× real time, end not known\n"
 
 
-def test_terminal_has_a_bar(capsys):
-    screen = Screen()
-    screen.is_interactive, screen._force_terminal = True, True
-    screen._environ = {"TERM": "xterm"}
-    with progress(screen) as show:
+def test_terminal_has_a_bar(capsys, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with progress(Screen()) as show:
         show(1, 2, 4.0)
     assert re.search("━.*2.00 of 4.00 s, 2× real time, 0:00:01 left", capsys.readouterr().out)
+
+
+def test_closed_pipe_does_not_stop_the_program():
+    script = "import sys; from wheelrig.output.console import Screen; Screen().say(['a', 'b']); sys.exit(7)"
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([sys.executable, "-c", script], stdout=writing, stderr=subprocess.PIPE, check=False)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (7, b"")

@@ -61,6 +61,11 @@ def test_unknown_channels_are_skipped_and_leave_gaps(tmp_path, channels, drawn):
     assert np.array_equal(axes.lines[0].get_xydata().T, [channels["time"][10:], channels["sinkage"][10:]])
 
 
+def test_round_off_is_not_magnified(tmp_path, channels, drawn):
+    write_plots(tmp_path, Plots(figures=["long_slip"]), channels | {"long_slip": -0.2 + 1e-15 * np.arange(50)})
+    assert drawn[0].get_ylim() == pytest.approx((-0.21, -0.19))
+
+
 def test_pdf(tmp_path, channels):
     write_plots(tmp_path, Plots(output="PDF", figures=["sinkage"]), channels)
     assert names(tmp_path) == ["plot_1.gpl", "plot_1.pdf"]
