@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 
+from wheelrig.channels import CHANNELS
 from wheelrig.output.result import Result
 from wheelrig.output.samples import UNITS
 
@@ -131,7 +132,9 @@ def _steady_table(result: Result) -> Table:
 
 def _peak_table(result: Result) -> Table:
     table = _table("min", "at (s)", "max", "at (s)")
-    for name in _TABLE_CHANNELS:
+    # Their zeros would read as results.
+    unmeasured = [] if result.peaks["measuring"].max else [channel.name for channel in CHANNELS if channel.measured]
+    for name in (name for name in _TABLE_CHANNELS if name not in unmeasured):
         peak = result.peaks[name]
         low, high = _figure(peak.min, 4), _figure(peak.max, 4)
         low_at, high_at = ("", "") if low == high else (f"{peak.min_time_s:.2f}", f"{peak.max_time_s:.2f}")

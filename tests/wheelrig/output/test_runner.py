@@ -115,6 +115,7 @@ def test_without_a_steady_state_the_reason_and_the_peaks_are_given(
     assert summary["peaks"]["sinkage"]["max"] == pytest.approx(0.01 * end_s)
     printed = capsys.readouterr().out
     assert f"No steady state, since {reason}" in printed and "at (s)" in printed
+    assert ("drawbar_pull" in printed) == (reason != "nothing was measured")
 
 
 def test_checks_fire(fake, load, capsys):
