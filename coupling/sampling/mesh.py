@@ -100,12 +100,20 @@ def _layers(outer: skin.Skin, wall_m: Array, sweep: float, step_m: float, layers
         """How much of each node's cube lies below the top of a layer."""
         return np.clip((depth_m - layer * spacing_m) / step_m + 0.5, 0, 1) * (layer <= last_layer)
 
+    # Part of a node's cube may lie past the middle of a wall, and so belong to the far face.
+    far_share = np.clip((depth_m - half_wall_m) / step_m + 0.5, 0, 1)
+
     clouds = []
     for layer in range(min(layers, math.ceil(depth_m.max(initial=0.0) / spacing_m) + 1)):
         share = share_below(layer) - share_below(layer + 1)
-        has = np.flatnonzero(share > 1e-3)
-        rise_m = depth_m[has] - np.minimum((layer + 0.5) * spacing_m, half_wall_m[has])
-        clouds.append(Markers(position_m[has] + rise_m[:, None] * outward[has], outward[has], share[has] * step_m**3))
+        level_m = np.minimum((layer + 0.5) * spacing_m, half_wall_m)
+        far = np.where(last_layer == layer, np.minimum(far_share, share), 0.0)
+        sides = []
+        for side_share, side_level_m, facing in ((share - far, level_m, 1), (far, 2 * half_wall_m - level_m, -1)):
+            has = np.flatnonzero(side_share > 1e-3)
+            moved_m = position_m[has] + (depth_m - side_level_m)[has, None] * outward[has]
+            sides.append(Markers(moved_m, facing * outward[has], side_share[has] * step_m**3))
+        clouds.append(join(sides))
     return clouds
 
 

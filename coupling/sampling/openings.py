@@ -34,8 +34,8 @@ def lids(mesh: Mesh) -> Array:
     loop_body = vertex_body[free[first_edge, 0]]
 
     ends = vertices[free]
-    centres = np.stack([np.bincount(loop, ends[..., axis].mean(axis=1)) for axis in range(3)], axis=1)
-    centres /= np.bincount(loop)[:, None]
+    sums = np.stack([np.bincount(loop, ends[..., axis].mean(axis=1)) for axis in range(3)], axis=1)
+    centres = sums.astype(np.float64) / np.bincount(loop)[:, None]
     fans = np.concatenate([ends, centres[loop, None]], axis=1)
     loop_area = np.bincount(loop, np.linalg.norm(area_vectors(fans), axis=1))
     face_area = np.linalg.norm(area_vectors(vertices[mesh.triangles]), axis=1)

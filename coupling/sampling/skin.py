@@ -146,7 +146,8 @@ def _patches(
     is_wall = ~is_exit[:-1] & is_exit[1:] & ~np.delete(through, axis, axis=1).any(axis=1)
     wall = np.flatnonzero(is_wall & (np.einsum("ij,ij->i", normal[:-1], normal[1:]) < OPPOSITE_COSINE))
     thickness = np.full(len(chosen), np.inf)
-    for side in (wall, wall + 1):
-        thickness[side] = through[wall, axis] * np.abs(normal[side, axis])
+    # Measured along the mean of the two normals, which is right for a curved wall too.
+    across = normal[wall + 1] - normal[wall]
+    thickness[wall] = thickness[wall + 1] = through[wall, axis] * across[:, axis] / np.linalg.norm(across, axis=1)
     # Lines along an axis meet a unit area |n| times; weighted by |n| again, the three axes add up to n·n = 1.
     return point, normal, np.abs(normal[:, axis]), thickness, crossed.triangle[chosen] >= face_count
