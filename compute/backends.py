@@ -134,6 +134,7 @@ def _initialise(wanted: Backend) -> None:
                 make_cpu_multithreading_loop=False,
                 offline_cache=_prepare_cache(),
                 offline_cache_file_path=str(cache_folder()),
+                unrolling_limit=0,
                 log_level=ti.ERROR,
             )
     except RuntimeError as error:

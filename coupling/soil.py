@@ -42,6 +42,10 @@ class SoilTerrain:
             "soil_steps": int(self.soil.steps[world]),
             "active_particle_steps": int(self.soil.active_particle_steps[world]),
             "lost_particles": self.soil.lost_particles(world),
+            # These are of the whole batch.
+            "device_tasks": self.soil.device.tasks,
+            "read_backs": self.soil.device.calls["read_back"],
+            "rebuilds": self.soil.device.calls["rebuild"],
         }
 
     def _may_touch(self, motion: BodyMotion) -> bool:

@@ -4,14 +4,13 @@ Coordinates are in spacings from the patch's corner: soil fills 0 < x < nx, 0 < 
 the centre of each unit cube, so the surface and the walls act where they are drawn.
 """
 
-import math
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crm.model import Array, Material, World
+from crm.model import Array, World
 from crm.state import SOIL, WALL, Label, Record
 
 TILE = 4
@@ -52,15 +51,6 @@ class Particles(NamedTuple):
         return self.labels[:, Label.owner.span] == SOIL
 
 
-def lateral_stress_ratio(material: Material) -> float:
-    """K₀ of soil that was loaded by its own weight between walls: elastic, unless that lies outside the yield cone."""
-    elastic = material.poisson_ratio / (1 - material.poisson_ratio)
-    # (1 − K)/√3 = μ (1 + 2K)/3, with a margin so that round-off does not make the bed flow.
-    friction = 0.95 * material.static_friction
-    at_yield = (math.sqrt(3) - friction) / (math.sqrt(3) + 2 * friction)
-    return max(elastic, at_yield, 0.0)
-
-
 class Bed:
     """The tiles of one world. Those in the box `lower`..`upper` (tile indices, upper excluded) are on the device."""
 
@@ -88,7 +78,7 @@ class Bed:
 
     def move_to(self, lower: Integers, upper: Integers) -> Particles:
         """Change the box, and hand over the particles of the tiles that enter it. New ones have no id yet (−1)."""
-        tiles = np.indices(upper - lower).reshape(3, -1).T + lower
+        tiles = np.indices(tuple(upper - lower)).reshape(3, -1).T + lower
         entering = tiles[~np.all((tiles >= self.lower) & (tiles < self.upper), axis=1)]
         self.lower, self.upper = lower, upper
         keys = list(map(tuple, entering.tolist()))
@@ -128,10 +118,10 @@ class Bed:
         made.records[:, Record.volume.span] = 1
         made.records[:, Record.calm.span] = AT_REST_S
         world = self.world
-        ratio = 1.0 if world.patch.isotropic_stress else lateral_stress_ratio(world.material)
         per_spacing_pa = world.material.density_kg_m3 * world.gravity_m_s2 * world.numerics.spacing_m
-        vertical_pa = per_spacing_pa * made.position[:, 2] * is_soil[wanted]
-        made.records[:, Record.stress.span] = np.outer(vertical_pa, [ratio, ratio, 1, 0, 0, 0])
+        # The same in all directions: that is inside every yield cone, and is what the walls' markers extrapolate.
+        normal_pa = per_spacing_pa * made.position[:, 2] * is_soil[wanted]
+        made.records[:, Record.stress.span] = np.outer(normal_pa, [1, 1, 1, 0, 0, 0])
         made.labels[:, Label.owner.span] = np.where(is_soil[wanted], SOIL, WALL)
         made.labels[:, Label.id.span] = -1
         return made

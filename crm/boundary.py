@@ -2,8 +2,7 @@
 
 from compute.runtime import ti
 from compute.tables import read, write
-from crm import laws
-from crm.lists import neighbour
+from crm import laws, lists
 from crm.state import (
     SUM_FRACTION,
     SUM_LIMIT,
@@ -37,7 +36,9 @@ def carried(soil: ti.template(), marker, body):
     """A body marker's position, and the velocity of the body there."""
     arm = laws.rotate(read(soil.bodies, body, BodyState.orientation), read(soil.own, marker, Own.on_body))
     per_metre = read(soil.constants, read(soil.tags, marker, Tag.world), Constants.per_metre)
-    velocity = read(soil.bodies, body, BodyState.velocity) + read(soil.bodies, body, BodyState.spin).cross(arm) / per_metre
+    velocity = (
+        read(soil.bodies, body, BodyState.velocity) + read(soil.bodies, body, BodyState.spin).cross(arm) / per_metre
+    )
     return read(soil.bodies, body, BodyState.position) + arm, velocity
 
 
@@ -55,11 +56,13 @@ def set_ghost_velocity(soil: ti.template(), marker):
             halt(soil, soil.step)
     total = laws.TINY
     slip = ti.Vector.zero(float, 3)
-    for slot in range(read(soil.tags, marker, Tag.neighbours)):
-        particle = neighbour(soil.neighbours, marker, slot)
-        weight, _, _ = laws.smooth(soil.spline, read(soil.motion, particle, Motion.position) - position)
-        total += weight
-        slip += weight * (read(soil.motion, particle, Motion.velocity) - wall_velocity)
+    count = read(soil.tags, marker, Tag.neighbours)
+    for index in range(lists.batch_count(0, count)):
+        particles, volumes = lists.batch(soil.neighbours, marker, 0, count, index)
+        for k in ti.static(range(particles.n)):
+            weight, _, _ = laws.smooth(soil.spline, read(soil.motion, particles[k], Motion.position) - position)
+            total += volumes[k] * weight
+            slip += volumes[k] * weight * (read(soil.motion, particles[k], Motion.velocity) - wall_velocity)
     write(soil.motion, marker, Motion.velocity, wall_velocity - slip / total)
 
 
@@ -72,13 +75,14 @@ def set_ghost_stress(soil: ti.template(), marker):
         total = laws.TINY
         stress_sum = ti.Vector.zero(float, 6)
         offset_sum = ti.Vector.zero(float, 3)
-        for slot in range(count):
-            particle = neighbour(soil.neighbours, marker, slot)
-            offset = read(soil.load, particle, Load.position) - position
-            weight, _, _ = laws.smooth(soil.spline, offset)
-            total += weight
-            stress_sum += weight * read(soil.load, particle, Load.stress)
-            offset_sum += weight * offset
+        for index in range(lists.batch_count(0, count)):
+            particles, volumes = lists.batch(soil.neighbours, marker, 0, count, index)
+            for k in ti.static(range(particles.n)):
+                offset = read(soil.load, particles[k], Load.position) - position
+                weight = volumes[k] * laws.smooth(soil.spline, offset)[0]
+                total += weight
+                stress_sum += weight * read(soil.load, particles[k], Load.stress)
+                offset_sum += weight * offset
         world = read(soil.tags, marker, Tag.world)
         weight_density = read(soil.constants, world, Constants.density) * read(soil.constants, world, Constants.gravity)
         overburden = -weight_density.dot(offset_sum) / read(soil.constants, world, Constants.per_metre)
@@ -100,14 +104,16 @@ def force_on_marker(soil: ti.template(), marker, world, position, stress):
     parting_share = read(soil.constants, world, Constants.parting_viscosity)
     velocity = read(soil.motion, marker, Motion.velocity)
     force = ti.Vector.zero(float, 3)
-    for slot in range(read(soil.tags, marker, Tag.neighbours)):
-        particle = neighbour(soil.neighbours, marker, slot)
-        offset = read(soil.load, particle, Load.position) - position
-        _, slope, inverse_square = laws.smooth(soil.spline, offset)
-        gradient = slope * read(soil.own, particle, Own.contact) * offset
-        relative = read(soil.motion, particle, Motion.velocity) - velocity
-        force += laws.traction(stress + read(soil.load, particle, Load.stress), gradient)
-        force += drag * laws.viscous_factor(relative, offset, inverse_square, parting_share) * gradient
+    count = read(soil.tags, marker, Tag.neighbours)
+    for index in range(lists.batch_count(0, count)):
+        particles, volumes = lists.batch(soil.neighbours, marker, 0, count, index)
+        for k in ti.static(range(particles.n)):
+            offset = read(soil.load, particles[k], Load.position) - position
+            _, slope, inverse = laws.smooth(soil.spline, offset)
+            gradient = volumes[k] * slope * offset
+            relative = read(soil.motion, particles[k], Motion.velocity) - velocity
+            force += laws.traction(stress + read(soil.load, particles[k], Load.stress), gradient)
+            force += drag * laws.viscous_factor(relative, offset, inverse, parting_share) * gradient
     return force * (ti.static(soil.spline.slope_scale) * read(soil.motion, marker, Motion.volume) / per_metre**2)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from compute import scan, tables
+from compute import cells, launch, tables
 from compute.runtime import ti
 from crm import lists, records
 from crm.bed import Particles
@@ -30,6 +30,8 @@ from crm.state import (
 from crm.step import step
 
 GROWTH = 1.25
+# Device tasks in each kind of call. Taichi takes two to copy an array.
+TASKS = {"step": 4, "rebuild": 8, "transfer": 1, "upload": 2, "read_back": 2}
 
 
 class Device:
@@ -41,7 +43,7 @@ class Device:
         self.body_count = world_count * bodies_per_world
         self.calls: Counter[str] = Counter()
         self.constants = tables.allocate(world_count, Constants.layout)
-        tables.upload(self.constants, constants)
+        self._upload(self.constants, constants)
         self.regions = tables.allocate(world_count, Region.layout)
         self.grids = tables.allocate(world_count, Grid.layout, int)
         self.bodies = tables.allocate(self.body_count, BodyState.layout)
@@ -62,6 +64,10 @@ class Device:
         """(steps, bodies, words)"""
         return self.control[self.control[Control.SUMS] :].reshape(-1, self.body_count, SUM_WORDS)
 
+    @property
+    def tasks(self) -> int:
+        return sum(TASKS[call] * count for call, count in self.calls.items())
+
     def begin_exchange(self, bodies: Array, responses: Array, substeps: int) -> None:
         """Set the bodies and their responses (intervals, bodies, columns), and clear the wrench sums."""
         intervals = len(responses)
@@ -71,8 +77,8 @@ class Device:
         sums = np.zeros(intervals * substeps * self.body_count * SUM_WORDS, np.int32)
         self.control = np.concatenate([self.control[: self.control[Control.SUMS]], sums])
         self.set(Control.SUBSTEPS, substeps)
-        tables.upload(self.bodies, bodies)
-        tables.upload(self.responses, responses.reshape(-1, Response.layout.width))
+        self._upload(self.bodies, bodies)
+        self._upload(self.responses, responses.reshape(-1, Response.layout.width))
 
     def set(self, entry: Control, value: int) -> None:
         self.control[entry] = value
@@ -80,15 +86,14 @@ class Device:
 
     def set_regions(self, regions: Array, shapes: np.ndarray) -> None:
         """Set each world's region, and the number of its cells along each axis."""
-        cells = shapes.prod(axis=1)
-        needed = LEAVING * int(cells.sum()) + 1
+        counts = shapes.prod(axis=1)
+        needed = LEAVING * int(counts.sum()) + 1
         if needed > self._cell_capacity:
             self._cell_capacity = _checked(round(GROWTH * needed), 1)
-            self.cell_start = ti.ndarray(int, scan.padded(self._cell_capacity))
-            self.cell_totals = ti.ndarray(int, scan.totals_length(self._cell_capacity))
-        tables.upload(self.regions, regions)
-        tables.upload(self.grids, np.column_stack([shapes, np.cumsum(cells) - cells]))
-        self.set(Control.CELLS, int(cells.sum()))
+            self.cell_start, self.cell_totals = cells.allocate(self._cell_capacity)
+        self._upload(self.regions, regions)
+        self._upload(self.grids, np.column_stack([shapes, np.cumsum(counts) - counts]))
+        self.set(Control.CELLS, int(counts.sum()))
 
     def append(self, particles: Particles) -> None:
         first = int(self.control[Control.PARTICLE_END])
@@ -112,8 +117,7 @@ class Device:
         """Queue some steps, then wait for them and read the control array back."""
         self._send_control()
         arrays = (*self._working, self.neighbours, self.constants, self.bodies, self.responses, self._control)
-        for number in range(first, end):
-            step(self.spline, *arrays, number)
+        launch.repeat(step, self.spline, arrays, range(first, end))
         self.calls["step"] += end - first
         self._read_control()
 
@@ -139,7 +143,9 @@ class Device:
 
     def _allocate_particles(self, capacity: int) -> None:
         self._capacity = _checked(capacity, Own.layout.width)
-        self._working = self._scratch = ()
+        # Dropped first, so that the old tables and the new never need memory together.
+        self._working: tuple[tables.DeviceArray, ...] = ()
+        self._scratch: tuple[tables.DeviceArray, ...] = ()
         layouts = ((Motion.layout, float), (Load.layout, float), (Own.layout, float), (Tag.layout, int))
         self._working = tuple(tables.allocate(capacity, *layout) for layout in layouts)
         self._scratch = (ti.ndarray(int, capacity), *_record_tables(capacity))
@@ -155,12 +161,20 @@ class Device:
         staged = _record_tables(particles.size)
         if to_device:
             for table, values in zip(staged, particles, strict=True):
-                tables.upload(table, values)
+                self._upload(table, values)
         records.transfer(*self._working, *staged, first, particles.size, int(to_device))
         self.calls["transfer"] += 1
         if to_device:
             return particles
-        return Particles(tables.download(staged[0]).astype(float), tables.download(staged[1]).astype(np.int64))
+        return Particles(self._download(staged[0]).astype(float), self._download(staged[1]).astype(np.int64))
+
+    def _upload(self, table: tables.DeviceArray, rows: np.ndarray) -> None:
+        tables.upload(table, rows)
+        self.calls["upload"] += 1
+
+    def _download(self, table: tables.DeviceArray) -> np.ndarray:
+        self.calls["read_back"] += 1
+        return tables.download(table)
 
     def _send_control(self) -> None:
         if self._control_changed:
@@ -168,6 +182,7 @@ class Device:
                 self._control = ti.ndarray(int, len(self.control))
             self._control.from_numpy(self.control)
             self._control_changed = False
+            self.calls["upload"] += 1
 
     def _read_control(self) -> None:
         self.control = self._control.to_numpy()

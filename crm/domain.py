@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from compute import tables
 from crm.bed import TILE, Bed, Particles
 from crm.device import Device
 from crm.model import Array, World
 from crm.rebuild import CELL, MOST_ALLOWANCE
-from crm.state import BodyState, Census, Control, Label, Record, Region
+from crm.state import Census, Control, Label, Region
 
 # The origin moves when the region's centre is this many spacings from it.
-ORIGIN_RANGE = 64
+ORIGIN_RANGE = 16
 UNBOUNDED = 1e9
 
 
@@ -24,11 +23,10 @@ class Domain:
         self.running = np.ones(len(worlds), bool)
         # An active particle needs its neighbours, and the markers among those need theirs.
         self._halo = device.spline.support + 3 * MOST_ALLOWANCE
-        self._covered = np.zeros((len(worlds), 2, 3))
+        self._covered = np.full((len(worlds), 2, 3), np.nan)
         self._strays = np.array([[[UNBOUNDED] * 3, [-UNBOUNDED] * 3]] * len(worlds))
         self._next_id = 0
         self._regions_changed = True
-        self._top = np.zeros(len(worlds))
 
     def add(self, world: int, particles: Particles) -> None:
         """Put particles on the device; their positions are from the patch's corner."""
@@ -50,7 +48,7 @@ class Domain:
         upper = np.maximum(boxes[:, 1], self._strays[:, 1]) + self._halo
         # Nothing need be done until a bound crosses into another tile.
         covered = np.floor(np.stack([lower, upper], axis=1) / TILE)
-        for world in np.flatnonzero(self.running & (np.any(covered != self._covered, axis=(1, 2)) | (self._top == 0))):
+        for world in np.flatnonzero(self.running & np.any(covered != self._covered, axis=(1, 2))).tolist():
             self._follow(world, lower[world], upper[world])
         self._covered = covered
         if self._regions_changed:
@@ -82,28 +80,18 @@ class Domain:
         slack = np.concatenate([first - bed.lower, bed.upper - end])
         # A tile of slack is left in place, so that a bound which wavers does not page the same soil in and out.
         if slack.min() < 0 or slack.max() > 1:
-            centre = TILE * (first + end) // 2 * [1, 1, 0]
-            if np.abs(centre - self.origins[world]).max() > ORIGIN_RANGE:
-                self._move_origin(world, centre)
             self.add(world, bed.move_to(first, end))
-            self._top[world] = TILE * end[2]
             self._regions_changed = True
-
-    def _move_origin(self, world: int, origin: np.ndarray) -> None:
-        shift = origin - self.origins[world]
-        self.origins[world] = origin
-        particles = self.device.remove_from(0)
-        particles.records[particles.labels[:, Label.world.span] == world, Record.position.span] -= shift
-        self.device.append(particles)
-        bodies = tables.download(self.device.bodies).reshape(len(self.beds), -1, BodyState.layout.width)
-        bodies[world, :, BodyState.position.span] -= shift
-        tables.upload(self.device.bodies, bodies.reshape(-1, BodyState.layout.width))
 
     def _send_regions(self) -> None:
         regions = np.zeros((len(self.beds), Region.layout.width))
         shapes = np.ones((len(self.beds), 3), np.int64)
         for world, bed in enumerate(self.beds):
             origin = self.origins[world]
+            shift = TILE * (bed.lower + bed.upper) // 2 * [1, 1, 0] - origin
+            if np.abs(shift).max() > ORIGIN_RANGE:
+                regions[world, Region.shift.span] = shift
+                origin += shift
             patch_lower, patch_upper = bed.patch_bounds()
             regions[world, Region.lower.span] = TILE * bed.lower - origin
             regions[world, Region.upper.span] = [*(TILE * bed.upper - origin)[:2], UNBOUNDED]

@@ -42,7 +42,7 @@ class Spline:
     value_scale: float
     slope_scale: float
     own_value: float
-    wall_share: float  # the part of the sum that a flat wall contributes to a particle resting on it
+    wall_share: float  # the part of the sum that a flat wall gives a particle resting on it
     bulk_divergence: float  # −Σ V r·∇W of the unscaled kernel, to which `free_surface_threshold` refers
     neighbour_count: int
 

@@ -1,24 +1,41 @@
 """The physical laws, one small function each. A symmetric tensor is the 6-vector xx, yy, zz, xy, xz, yz."""
 
+from compute.backends import backend
 from compute.runtime import ti
 
 # Keeps the direction between coincident particles finite; far below any real distance squared.
 TINY = 1e-12
 
+# PPST treats particles as spheres of one particle's volume, and never shifts by more than a share of the speed.
+PPST_DIAMETER = 1.241
+PPST_RANGE = 1.25 * PPST_DIAMETER
+PPST_LIMIT = 0.05
+# It would push a free surface outward, so it fades out as the kernel sum falls through these values.
+PPST_INTERIOR = (0.88, 0.97)
+
+
+@ti.func
+def positive_part(value):
+    return ti.select(value > 0, value, 0.0)
+
 
 @ti.func
 def smooth(spline: ti.template(), offset):
-    """For a neighbour at `offset`: the kernel's value W, the factor g of its gradient g·offset, and 1/distance².
+    """For a neighbour at `offset`: the kernel's value W, the factor g of its gradient g·offset, and 1/distance.
 
     Both lack their constant factors, `spline.value_scale` and `spline.slope_scale`, which are applied to the sums.
     """
     square = offset.dot(offset) + TINY
     inverse = ti.rsqrt(square)
     distance = square * inverse
-    outer = ti.max(ti.static(spline.support) - distance, 0.0)
-    inner = ti.max(ti.static(spline.smoothing) - distance, 0.0)
+    if ti.static(backend().on_cpu):
+        # A CPU has no quick reciprocal root at full precision, and would divide twice.
+        distance = ti.sqrt(square)
+        inverse = 1 / distance
+    outer = positive_part(ti.static(spline.support) - distance)
+    inner = positive_part(ti.static(spline.smoothing) - distance)
     outer_square, inner_square = outer * outer, 4 * inner * inner
-    return outer_square * outer - inner_square * inner, (outer_square - inner_square) * inverse, inverse * inverse
+    return outer_square * outer - inner_square * inner, (outer_square - inner_square) * inverse, inverse
 
 
 @ti.func
@@ -51,15 +68,25 @@ def shear_magnitude(deviator):
 
 
 @ti.func
-def ramp(value, start, end):
-    return ti.min(ti.max((value - start) / (end - start), 0.0), 1.0)
+def ppst_push(coefficients, distance):
+    """Positive from a neighbour that overlaps, and weakly negative from one that is just clear."""
+    overlap = 1 - distance * (1 / PPST_DIAMETER)
+    push = ti.select(overlap > 0, coefficients[0], coefficients[1]) * ti.select(overlap > -0.1, overlap, -0.1)
+    return ti.select(distance < PPST_RANGE, push, 0.0)
 
 
 @ti.func
-def viscous_factor(relative_velocity, offset, inverse_square, parting_share):
+def ppst_shift(crowding, packing, shear_speed):
+    """It goes by the speed at which neighbours shear past, not the particle's own: moving as one disorders nothing."""
+    interior = ti.math.clamp((packing - PPST_INTERIOR[0]) / (PPST_INTERIOR[1] - PPST_INTERIOR[0]), 0.0, 1.0)
+    return crowding * (interior * shear_speed * ti.min(PPST_LIMIT / crowding.norm(TINY), 1.0))
+
+
+@ti.func
+def viscous_factor(relative_velocity, offset, inverse_distance, parting_share):
     """Monaghan's artificial viscosity for one pair, as a multiple of its kernel gradient."""
-    parting = relative_velocity.dot(offset) * inverse_square
-    return ti.min(parting, parting_share * parting)
+    parting = relative_velocity.dot(offset) * inverse_distance * inverse_distance
+    return ti.select(parting > 0, parting_share, 1.0) * parting
 
 
 @ti.func

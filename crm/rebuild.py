@@ -5,12 +5,26 @@ either has used its allowance up. The step kernel halts when one has. So lists a
 missed, and a fast stray lengthens only the lists around it.
 """
 
-from compute import scan
+from compute import cells
 from compute.loops import for_each
 from compute.runtime import ti
 from compute.tables import read, write
 from crm import boundary, lists, records
-from crm.state import NO_HALT, SOIL, BodyState, Census, Constants, Control, Grid, Load, Motion, Own, Region, Sorting, Tag
+from crm.state import (
+    NO_HALT,
+    SOIL,
+    BodyState,
+    Census,
+    Constants,
+    Control,
+    Grid,
+    Load,
+    Motion,
+    Own,
+    Region,
+    Sorting,
+    Tag,
+)
 
 # An allowance lasts this many steps at the present speed, up to a limit in spacings that bounds the search.
 HORIZON_STEPS = 40
@@ -20,11 +34,6 @@ CELL = (0.8, 2.0, 2.0)
 
 # The groups in which particles are sorted; each but the last has a full set of cells.
 ACTIVE, MARKER, FROZEN, LEAVING = range(4)
-
-# PPST treats particles as spheres of one particle's volume, and never shifts by more than a share of the speed.
-PPST_DIAMETER = 1.241
-PPST_RANGE = 1.25 * PPST_DIAMETER
-PPST_LIMIT = 0.05
 
 
 @ti.kernel
@@ -64,7 +73,7 @@ def rebuild(
 
 @ti.func
 def cell_chunks(soil: ti.template()):
-    return 0, scan.chunk_count(LEAVING * soil.control[Control.CELLS] + 1)
+    return 0, cells.chunk_count(LEAVING * soil.control[Control.CELLS] + 1)
 
 
 @ti.func
@@ -81,7 +90,7 @@ def listed_particles(soil: ti.template()):
 
 @ti.func
 def clear_cells(soil: ti.template(), chunk):
-    scan.clear_chunk(soil.cell_start, soil.cell_totals, chunk)
+    cells.clear_chunk(soil.cell_start, soil.cell_totals, chunk)
     if chunk == 0:
         soil.control[Control.LONGEST_LIST] = 0
         soil.control[Control.HALT] = NO_HALT
@@ -89,16 +98,19 @@ def clear_cells(soil: ti.template(), chunk):
             for axis in ti.static(range(3)):
                 soil.control[census(world) + Census.STRAY_LOWER + axis] = NO_HALT
                 soil.control[census(world) + Census.STRAY_UPPER + axis] = -NO_HALT
+        for body in range(soil.control[Control.WORLDS] * soil.control[Control.BODIES]):
+            shift = read(soil.regions, body // soil.control[Control.BODIES], Region.shift)
+            write(soil.bodies, body, BodyState.position, read(soil.bodies, body, BodyState.position) - shift)
 
 
 @ti.func
 def total_cells(soil: ti.template(), chunk):
-    scan.total_chunk(soil.cell_start, soil.cell_totals, chunk)
+    cells.total_chunk(soil.cell_start, soil.cell_totals, chunk)
 
 
 @ti.func
 def offset_cells(soil: ti.template(), chunk):
-    scan.offset_chunk(soil.cell_start, soil.cell_totals, chunk)
+    cells.offset_chunk(soil.cell_start, soil.cell_totals, chunk)
 
 
 @ti.func
@@ -155,55 +167,48 @@ def in_cells(soil: ti.template(), world, position):
 
 
 @ti.func
-def cell_of(place, shape):
-    """The outermost cells reach to infinity, so that soil may fly as high as it likes."""
-    return ti.min(ti.max(ti.floor(place, int), 0), shape - 1)
-
-
-@ti.func
 def count_into_cell(soil: ti.template(), particle):
     world = read(soil.tags, particle, Tag.world)
-    position = read(soil.motion, particle, Motion.position)
+    position = read(soil.motion, particle, Motion.position) - read(soil.regions, world, Region.shift)
     body = read(soil.tags, particle, Tag.owner)
     if body >= 0:
         position, velocity = boundary.carried(soil, particle, body)
-        write(soil.motion, particle, Motion.position, position)
         write(soil.motion, particle, Motion.velocity, velocity)
+    write(soil.motion, particle, Motion.position, position)
     group = classify(soil, particle, world, position)
     if group != ACTIVE and body < 0:
         write(soil.motion, particle, Motion.velocity, ti.Vector.zero(float, 3))
     cell = group * soil.control[Control.CELLS]
     if group != LEAVING:
         shape = read(soil.grids, world, Grid.shape)
-        x, y, z = cell_of(in_cells(soil, world, position), shape)
-        cell += read(soil.grids, world, Grid.first_cell) + (z * shape[1] + y) * shape[0] + x
+        cell += read(soil.grids, world, Grid.first_cell)
+        cell += cells.flat(cells.containing(in_cells(soil, world, position), shape), shape)
     write(soil.tags, particle, Tag.cell, cell)
-    write(soil.tags, particle, Tag.arrival, ti.atomic_add(soil.cell_start[cell], 1))
+    write(soil.tags, particle, Tag.arrival, cells.count(soil.cell_start, cell))
 
 
 @ti.func
 def enter_id(soil: ti.template(), particle):
-    first = soil.cell_start[read(soil.tags, particle, Tag.cell)]
-    soil.cell_ids[first + read(soil.tags, particle, Tag.arrival)] = read(soil.tags, particle, Tag.id)
+    cell, arrival = read(soil.tags, particle, Tag.cell), read(soil.tags, particle, Tag.arrival)
+    cells.enter(soil.cell_start, soil.cell_ids, cell, arrival, read(soil.tags, particle, Tag.id))
     if particle == 0:
-        cells = soil.control[Control.CELLS]
         for group in ti.static(range(LEAVING)):
-            soil.control[Control.ACTIVE_END + group] = soil.cell_start[(group + 1) * cells]
+            soil.control[Control.ACTIVE_END + group] = soil.cell_start[(group + 1) * soil.control[Control.CELLS]]
         for world in range(soil.control[Control.WORLDS]):
-            soil.control[census(world) + Census.ACTIVE_START] = soil.cell_start[read(soil.grids, world, Grid.first_cell)]
+            soil.control[census(world) + Census.ACTIVE_START] = soil.cell_start[
+                read(soil.grids, world, Grid.first_cell)
+            ]
+            write(soil.regions, world, Region.shift, ti.Vector.zero(float, 3))
 
 
 @ti.func
 def pack_in_order(soil: ti.template(), particle):
-    """Arrival in a cell is a race between threads; ordering by id makes every later sum repeatable."""
     cell = read(soil.tags, particle, Tag.cell)
-    rank = read(soil.tags, particle, Tag.arrival)
+    index = soil.cell_start[cell] + read(soil.tags, particle, Tag.arrival)
+    # Those that leave share one cell, too full to put in order; their ids will order them when they return.
     if cell < LEAVING * soil.control[Control.CELLS]:
-        own_id = read(soil.tags, particle, Tag.id)
-        rank = 0
-        for slot in range(soil.cell_start[cell], soil.cell_start[cell + 1]):
-            rank += ti.select(soil.cell_ids[slot] < own_id, 1, 0)
-    records.pack(soil, particle, soil.cell_start[cell] + rank)
+        index = cells.sorted_index(soil.cell_start, soil.cell_ids, cell, read(soil.tags, particle, Tag.id))
+    records.pack(soil, particle, index)
 
 
 @ti.func
@@ -218,13 +223,6 @@ def unpack_and_anchor(soil: ti.template(), particle):
     write(soil.load, particle, Load.position, position)
     write(soil.own, particle, Own.anchor, position)
     write(soil.own, particle, Own.drift, ti.Vector.zero(float, 3))
-    write(soil.own, particle, Own.contact, 1.0)
-
-
-@ti.func
-def distance_to_cell(place, cell, count):
-    """Along one axis, in cells."""
-    return ti.max(ti.select(cell > 0, cell - place, 0.0), ti.select(cell < count - 1, place - cell - 1, 0.0), 0.0)
 
 
 @ti.func
@@ -236,24 +234,18 @@ def sweep(soil: ti.template(), particle, world, group, listed):
     search = (reach + MOST_ALLOWANCE) / (ti.Vector(CELL) * ti.static(soil.spline.smoothing))
     shape = read(soil.grids, world, Grid.shape)
     place = in_cells(soil, world, position)
-    lower, upper = cell_of(place - search, shape), cell_of(place + search, shape)
+    lower, upper = cells.containing(place - search, shape), cells.containing(place + search, shape)
     first_cell = group * soil.control[Control.CELLS] + read(soil.grids, world, Grid.first_cell)
     length = listed
     for z in range(lower[2], upper[2] + 1):
         for y in range(lower[1], upper[1] + 1):
-            row = first_cell + (z * shape[1] + y) * shape[0]
-            if soil.cell_start[row + lower[0]] < soil.cell_start[row + upper[0] + 1]:
-                aside = distance_to_cell(place[1], y, shape[1]) / search[1]
-                above = distance_to_cell(place[2], z, shape[2]) / search[2]
-                chord = search[0] * ti.sqrt(ti.max(1 - aside * aside - above * above, 0.0))
-                begin = soil.cell_start[row + cell_of(place[0] - chord, shape[0])]
-                end = soil.cell_start[row + cell_of(place[0] + chord, shape[0]) + 1]
-                for other in range(begin, end):
-                    square = (read(soil.motion, other, Motion.position) - position).norm_sqr()
-                    pair_reach = reach + read(soil.motion, other, Motion.allowance)
-                    wanted = (square < pair_reach * pair_reach) & (other != particle)
-                    lists.offer(soil.neighbours, particle, ti.min(length, width - 1), other, wanted)
-                    length += ti.select(wanted, 1, 0)
+            begin, end = cells.run_near(soil.cell_start, first_cell, shape, place, search, y, z)
+            for other in range(begin, end):
+                square = (read(soil.motion, other, Motion.position) - position).norm_sqr()
+                pair_reach = reach + read(soil.motion, other, Motion.allowance)
+                wanted = (square < pair_reach * pair_reach) & (other != particle)
+                lists.offer(soil.neighbours, particle, ti.min(length, width - 1), other, wanted)
+                length += ti.select(wanted, 1, 0)
     return length
 
 
@@ -271,26 +263,3 @@ def list_neighbours(soil: ti.template(), particle):
     write(soil.tags, particle, Tag.neighbours, length)
     if length > soil.control[Control.LONGEST_LIST]:
         ti.atomic_max(soil.control[Control.LONGEST_LIST], length)
-    if is_soil:
-        _, width = lists.room(soil.neighbours)
-        write(soil.own, particle, Own.crowding, crowding(soil, particle, world, ti.min(length, width)))
-
-
-@ti.func
-def crowding(soil: ti.template(), particle, world, length):
-    """The PPST shift per unit speed: away from overlapping neighbours, and weakly towards those just clear.
-
-    Markers count too, so soil is not driven into walls. It changes only as particles rearrange, so it lasts as long as
-    the lists do.
-    """
-    push, pull = read(soil.constants, world, Constants.ppst)
-    position = read(soil.motion, particle, Motion.position)
-    total = ti.Vector.zero(float, 3)
-    for slot in range(ti.select(push + pull > 0, length, 0)):
-        other = lists.neighbour(soil.neighbours, particle, slot)
-        away = position - read(soil.motion, other, Motion.position)
-        distance = away.norm(1e-12)
-        overlap = 1 - distance / PPST_DIAMETER
-        strength = push * ti.max(overlap, 0.0) + pull * ti.max(ti.min(overlap, 0.0), -0.1)
-        total += ti.select(distance < PPST_RANGE, strength, 0.0) * read(soil.motion, other, Motion.volume) / distance * away
-    return total * ti.min(PPST_LIMIT / total.norm(1e-12), 1.0)

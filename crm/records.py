@@ -5,7 +5,7 @@ from typing import NamedTuple
 from compute.loops import for_each
 from compute.runtime import ti
 from compute.tables import DeviceArray, read, write
-from crm.state import Label, Load, Motion, Own, Record, Tag
+from crm.state import Label, Load, Motion, Own, Record
 
 # Each column of a record: its place there, and its table and column while it is on the device.
 PLACES = (
@@ -41,7 +41,7 @@ class Transfer(NamedTuple):
     records: DeviceArray
     labels: DeviceArray
     first: int
-    count: int
+    size: int
     to_device: int
 
 
@@ -63,7 +63,7 @@ def transfer(
 
 @ti.func
 def _rows(soil: ti.template()):
-    return 0, soil.count
+    return 0, soil.size
 
 
 @ti.func

@@ -130,7 +130,9 @@ class Soil:
         intervals = len(drive.free_acceleration)
         responses = [drive.free_acceleration, drive.inverse_mass.reshape(*drive.free_acceleration.shape[:3], 36)]
         self.device.begin_exchange(
-            np.concatenate(state, axis=2).reshape(-1, BodyState.layout.width), np.concatenate(responses, axis=3), substeps
+            np.concatenate(state, axis=2).reshape(-1, BodyState.layout.width),
+            np.concatenate(responses, axis=3),
+            substeps,
         )
         interval_s = substeps * self.step_s
         fastest = np.abs(drive.twist) + interval_s * np.abs(drive.free_acceleration).sum(axis=0)
@@ -162,6 +164,7 @@ def _constants(world: World, step_s: float) -> Array:
     sound_per_second = material.sound_speed_m_s / numerics.spacing_m
     grain_inertia = material.grain_diameter_m * np.sqrt(material.density_kg_m3)
     stiffest_pa = material.density_kg_m3 * material.pressure_wave_speed_m_s**2
+    bulk_divergence = scaled_spline(numerics.smoothing_ratio).bulk_divergence
     values = {
         Constants.step: step_s,
         Constants.per_metre: 1 / numerics.spacing_m,
@@ -175,8 +178,7 @@ def _constants(world: World, step_s: float) -> Array:
         Constants.parting_viscosity: numerics.bilateral_viscosity,
         Constants.xsph: numerics.xsph,
         Constants.ppst: (numerics.ppst_push, numerics.ppst_pull),
-        Constants.surface_threshold: numerics.free_surface_threshold
-        / scaled_spline(numerics.smoothing_ratio).bulk_divergence,
+        Constants.surface_threshold: numerics.free_surface_threshold * 3 / bulk_divergence,
         Constants.calm_speed: calm_speed_m_s,
         # At the top of its flight, a particle is that slow for half as long.
         Constants.calm_time: 4 * calm_speed_m_s / gravity_m_s2,

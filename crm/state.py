@@ -27,18 +27,18 @@ class Load:
     layout = Layout()
     position = layout.add(3)
     stress = layout.add(6)  # Pa, tension positive: xx, yy, zz, xy, xz, yz
+    padding = layout.add(3)  # a CPU addresses rows of 12 faster than rows of 9
 
 
 class Own:
-    """What only the particle itself needs, and markers of their few partners."""
+    """What only the particle itself needs."""
 
     layout = Layout()
     anchor = layout.add(3)  # position at the last rebuild
     drift = layout.add(3)  # since then; summed apart from the anchor, so that slow creep is not rounded away
     viscous = layout.add(3)  # m/s², acceleration by artificial viscosity
-    shift = layout.add(3)  # m/s, moves the particle without changing its velocity
-    crowding = layout.add(3)  # direction and strength of the PPST shift
-    contact = layout.add()  # 0 to 1, how fully it touches the markers around it
+    xsph = layout.add(3)  # m/s, a shift, which moves the particle without changing its velocity
+    shear_speed = layout.add()  # m/s, of its neighbours past it
     void = layout.add()  # volume strain gained while stress-free, which must close before it bears load again
     calm = layout.add()  # s since it last moved
     on_body = layout.add(3)  # a body marker's position in its body's frame
@@ -113,6 +113,7 @@ class Region:
     upper = layout.add(3)
     patch_lower = layout.add(3)  # soil outside these has fallen off the patch
     patch_upper = layout.add(3)
+    shift = layout.add(3)  # how far the origin moves at the next rebuild
     running = layout.add()  # 0 once the world is retired
 
 

@@ -8,4 +8,5 @@ if __name__ == "__main__":
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
     from wheelrig.cli import main
 
-    main(["run", *sys.argv[1:]])
+    sys.argv.insert(1, "run")
+    main()

@@ -224,4 +224,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Messages hold symbols such as ω, which a log in a legacy encoding cannot; that must not end a run.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # Only a whole process can start again; a caller that passes arguments is in the middle of its own work.
+    if arguments is None:
+        from compute import backends, nvidia
+
+        nvidia.restart_with_driver_alias(backends.cache_folder().with_name("driver"))
     app(arguments, prog_name="wheelrig")

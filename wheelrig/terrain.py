@@ -1,5 +1,6 @@
 """Placing and building the terrain that a specification describes."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,9 @@ LEAST_GAP_M = 0.01
 # Frozen soil and walls around the active soil, in spacings on each side, on average.
 HALO = 6
 BYTES_PER_PARTICLE = 330
+
+# Describing a run and building it need the same markers, as do most worlds of a batch.
+_sample = functools.lru_cache(maxsize=4)(markers.sample)
 
 
 @dataclass(frozen=True)
@@ -66,8 +70,10 @@ def build_terrain(
         solver, first = spec.terrain.crm.solver, specs[0].terrain.crm.solver
         if solver.kernel.d0_multiplier != first.kernel.d0_multiplier:
             raise spec.problem("terrain.crm.solver.kernel.d0_multiplier", "must be the same in all runs of a batch")
+        if spec.simulation.precision != specs[0].simulation.precision:
+            raise spec.problem("simulation.precision", "must be the same in all runs of a batch")
     worlds = [_world(spec, placement) for spec, placement in zip(specs, placements, strict=True)]
-    compute.start(arch, threads)
+    compute.start(arch, threads, specs[0].simulation.precision.lower())
     from coupling.soil import SoilTerrain
 
     start_m = [
@@ -84,7 +90,7 @@ def _by(size_m: Sequence[float]) -> str:
 def _wheel_markers(spec: Specification) -> markers.Markers:
     numerics = soil_model.numerics(spec)
     try:
-        return markers.sample(spec.wheel.shape, numerics.spacing_m, numerics.wall_layers)
+        return _sample(spec.wheel.shape, numerics.spacing_m, numerics.wall_layers)
     except markers.MarkerError as error:
         raise spec.problem(soil_model.SPACING_KEY, str(error)) from error
 
@@ -95,7 +101,7 @@ def _world(spec: Specification, placement: Placement) -> World:
     return World(
         material=soil_model.material(spec),
         numerics=soil_model.numerics(spec),
-        patch=Patch(corner_m, soil_model.sites(spec), (*crm.box_walls.x, *crm.box_walls.y), crm.depth_based_pressure),
+        patch=Patch(corner_m, soil_model.sites(spec), (*crm.box_walls.x, *crm.box_walls.y)),
         gravity_m_s2=spec.gravity_m_s2,
         bodies=(Body(wheel_markers.position_m, wheel_markers.volume_m3, soil_model.active_box_m(spec)),),
     )

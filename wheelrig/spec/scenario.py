@@ -163,6 +163,8 @@ class SimulationSettings(Section):
     """End the run when the hub is one radius from either end of the patch."""
     gravity: Vector = (0.0, 0.0, -9.8)
     """[0, 0, −g] with g ≥ 0 (m/s²)."""
+    precision: Annotated[Literal["FLOAT32", "FLOAT64"], word()] = "FLOAT32"
+    """Of the terrain's kernels; the rig is always in float64."""
     enforce_realtime: bool = False
     """Not supported yet: true gives a note, and the run goes as fast as it can."""
     num_threads: Threads | None = no_effect()

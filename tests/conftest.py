@@ -1,0 +1,29 @@
+"""Kernel tests run on the back end named by WHEELRIG_TEST_ARCH, the CPU by default."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import compute
+
+ARCH = os.environ.get("WHEELRIG_TEST_ARCH", "cpu")
+
+
+@pytest.fixture
+def backend():
+    if ARCH == "vulkan":
+        from compute import loops
+
+        # A software device pays for every idle worker; and with this few, each takes several items.
+        loops.GPU_WORKERS = 512
+    return compute.start(ARCH, threads=1)
+
+
+@pytest.fixture
+def shared():
+    """The folder of Chrono's files and results, which is not part of this project."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("Chrono's files and reference results (../shared) are absent")
+    return folder
