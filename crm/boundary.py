@@ -1,5 +1,6 @@
 """Boundary markers (Adami, Hu and Adams 2012), and the bodies that carry them."""
 
+from compute import bodies
 from compute.runtime import ti
 from compute.tables import read, write
 from crm import laws, lists
@@ -14,7 +15,6 @@ from crm.state import (
     Load,
     Motion,
     Own,
-    Response,
     Tag,
 )
 
@@ -34,7 +34,7 @@ def fail(soil: ti.template(), fault):
 @ti.func
 def carried(soil: ti.template(), marker, body):
     """A body marker's position, and the velocity of the body there."""
-    arm = laws.rotate(read(soil.bodies, body, BodyState.orientation), read(soil.own, marker, Own.on_body))
+    arm = bodies.rotate(read(soil.bodies, body, BodyState.orientation), read(soil.own, marker, Own.on_body))
     per_metre = read(soil.constants, read(soil.tags, marker, Tag.world), Constants.per_metre)
     velocity = (
         read(soil.bodies, body, BodyState.velocity) + read(soil.bodies, body, BodyState.spin).cross(arm) / per_metre
@@ -154,13 +154,11 @@ def move_body(soil: ti.template(), body):
         wrench[k] = units * read(soil.constants, world, Constants.force_unit) * (1.0 if ti.static(k < 3) else lever_m)
     interval = soil.step // soil.control[Control.SUBSTEPS]
     row = interval * soil.control[Control.WORLDS] * soil.control[Control.BODIES] + body
-    acceleration = read(soil.responses, row, Response.free_acceleration)
-    for k in ti.static(range(6)):
-        acceleration[k] += read(soil.responses, row, Response.inverse_mass[k]).dot(wrench)
+    acceleration = bodies.acceleration(soil.responses, row, wrench)
     velocity = read(soil.bodies, body, BodyState.velocity) + step * acceleration[:3]
     spin = read(soil.bodies, body, BodyState.spin) + step * acceleration[3:]
     position = read(soil.bodies, body, BodyState.position) + step * per_metre * velocity
-    orientation = laws.turn(read(soil.bodies, body, BodyState.orientation), step * spin)
+    orientation = bodies.turn(read(soil.bodies, body, BodyState.orientation), step * spin)
     write(soil.bodies, body, BodyState.velocity, velocity)
     write(soil.bodies, body, BodyState.spin, spin)
     write(soil.bodies, body, BodyState.position, position)

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from compute import cells, launch, tables
+from compute.bodies import Response
 from compute.runtime import ti
 from crm import lists, records
 from crm.bed import Particles
@@ -24,7 +25,6 @@ from crm.state import (
     Own,
     Record,
     Region,
-    Response,
     Tag,
 )
 from crm.step import step

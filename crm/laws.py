@@ -146,18 +146,3 @@ def advance_stress(stress, void, gradient, step, moduli, friction, inertial_scal
     strength = friction_coefficient(friction, inertial_scale, 2 * shear_magnitude(distortion), pressure) * pressure
     scale = ti.min((strength + cohesion) / (shear_magnitude(trial_deviator) + TINY), 1.0)
     return scale * trial_deviator - isotropic(pressure), (pressure - trial_pressure) / moduli[0]
-
-
-@ti.func
-def rotate(quaternion, vector):
-    axis = ti.Vector([quaternion[1], quaternion[2], quaternion[3]])
-    return vector + 2 * axis.cross(axis.cross(vector) + quaternion[0] * vector)
-
-
-@ti.func
-def turn(quaternion, angle):
-    """The orientation after a further small rotation by the vector `angle`, in world axes; third-order accurate."""
-    half = angle * (0.5 + angle.dot(angle) / 24)
-    axis = ti.Vector([quaternion[1], quaternion[2], quaternion[3]])
-    new_axis = axis + quaternion[0] * half + half.cross(axis)
-    return ti.Vector([quaternion[0] - half.dot(axis), new_axis[0], new_axis[1], new_axis[2]]).normalized()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from compute.bodies import response_rows
 from crm.bed import Particles
 from crm.device import Device
 from crm.domain import UNBOUNDED, Domain
@@ -128,10 +129,9 @@ class Soil:
         position = (drive.position_m - self._corner_m) / self._spacing_m
         state = [position - self._domain.origins[:, None], drive.orientation, drive.twist, self._half_box, self._lever]
         intervals = len(drive.free_acceleration)
-        responses = [drive.free_acceleration, drive.inverse_mass.reshape(*drive.free_acceleration.shape[:3], 36)]
         self.device.begin_exchange(
             np.concatenate(state, axis=2).reshape(-1, BodyState.layout.width),
-            np.concatenate(responses, axis=3),
+            response_rows(drive.free_acceleration, drive.inverse_mass),
             substeps,
         )
         interval_s = substeps * self.step_s

@@ -137,14 +137,6 @@ class BodyState:
     lever = layout.add()  # the distance of its farthest marker, by which its integer moments are divided
 
 
-class Response:
-    """One row for each body in each interval of a `Drive`."""
-
-    layout = Layout()
-    free_acceleration = layout.add(6)
-    inverse_mass = tuple(map(layout.add, [6] * 6))  # row by row
-
-
 class Control(IntEnum):
     """The integers that host and device exchange. Entries for each world follow, then the bodies' wrench sums."""
 

@@ -116,14 +116,14 @@ def check(
     data_dir: DataDirOption = None,
 ) -> None:
     """Validate; print sizes, memory and steps; run nothing."""
-    from wheelrig import terrain
+    from wheelrig import terrains
     from wheelrig.rig import build_rig
 
     all_valid = True
     for path in spec_files:
         try:
             spec = wheelrig.load(path, overrides or (), data_dir)
-            sizes, steps = terrain.describe(spec), terrain.choose_steps([spec])
+            sizes, steps = terrains.describe(spec), terrains.choose_steps([spec])
             # Laying out the rig is quick, and refuses what a run would.
             lines = [*spec.notes, *sizes, *build_rig(spec, steps.rig_s).notes, *steps.notes]
         except wheelrig.SpecError as error:

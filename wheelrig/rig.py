@@ -12,7 +12,7 @@ import numpy as np
 from mbs import GROUND, Joint, Mechanism
 from wheelrig.sequence import Sequence, plan_sequence, refuse_slip_angle_jumps
 from wheelrig.spec import Specification
-from wheelrig.terrain import Placement, landing_gap_m, patch_size_m
+from wheelrig.terrains import Placement, kind_of
 
 HUB_START_M = (0.0, 0.3, -0.4)
 # Indices, in the order in which _mechanism adds the bodies and the motors.
@@ -20,6 +20,7 @@ HUB = 3
 CARRIER_MOTOR, SPIN_MOTOR = 0, 3
 
 _X, _Z, _DOWN = (1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)
+_ENDLESS = (-math.inf, math.inf)
 _FORECAST_SAMPLES = 1000
 _FORECAST_SPANS_S = (1.0, 10.0, 100.0, 1e3, 1e4, 1e5)
 
@@ -54,14 +55,13 @@ class Rig:
 def build_rig(spec: Specification, rig_step_s: float) -> Rig:
     """Raises SpecError for what the rig cannot do. It compiles nothing."""
     wheel, camber_rad = spec.wheel, spec.rig.camber_rad
-    gap_m, reach_m = landing_gap_m(spec), wheel.reach_below_hub_m(camber_rad)
+    gap_m, reach_m = kind_of(spec).landing_gap_m(spec), wheel.reach_below_hub_m(camber_rad)
     surface_z_m = HUB_START_M[2] - reach_m - gap_m
-    length_m, _, depth_m = patch_size_m(spec)
+    patch = kind_of(spec).patch(spec)
+    length_m, depth_m, behind_m = patch.length_m, patch.depth_m, patch.behind_hub_m
 
-    # Two radii, unless the radius that slip refers to lies so far inside the tips that they would touch the wall.
-    behind_m = max(2 * wheel.radius_m, 1.5 * wheel.outer_radius_m)
     margin_m = max(wheel.outer_radius_m, wheel.radius_m if spec.simulation.stop_at_patch_end else 0.0)
-    if length_m <= behind_m + margin_m:
+    if patch.has_ends and length_m <= behind_m + margin_m:
         raise spec.problem(
             "terrain.patch.length",
             f"is {length_m:g} m, too short for the wheel, which starts {behind_m:.3g} m from the rear end and stops "
@@ -76,7 +76,7 @@ def build_rig(spec: Specification, rig_step_s: float) -> Rig:
         mechanism=_mechanism(spec, sequence, lifted_kg, added_load_n),
         sequence=sequence,
         placement=Placement(surface_z_m=surface_z_m, rear_x_m=rear_x_m, centre_y_m=HUB_START_M[1]),
-        hub_range_x_m=(rear_x_m + margin_m, rear_x_m + length_m - margin_m),
+        hub_range_x_m=(rear_x_m + margin_m, rear_x_m + length_m - margin_m) if patch.has_ends else _ENDLESS,
         hub_floor_z_m=surface_z_m - depth_m + reach_m,
         hub_zero_sinkage_z_m=surface_z_m + wheel.radius_m + reach_m - wheel.reach_below_hub_m(0.0),
         notes=_notes(spec, sequence, lifted_kg, added_load_n),

@@ -12,7 +12,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 import compute
-from wheelrig import terrain
+from wheelrig import terrains
 from wheelrig.output.console import Screen, progress, show_result
 from wheelrig.output.folder import claimed, make_room, require_usable, result_folders
 from wheelrig.output.record import Outcome, RunRecord
@@ -81,7 +81,7 @@ def run_batch(
     folders = [] if out_dir is None else result_folders(Path(out_dir), [spec.name for spec in specs])
     for folder in folders:
         require_usable(folder)
-    own_notes = [[*spec.notes, *terrain.describe(spec)] for spec in specs]
+    own_notes = [[*spec.notes, *terrains.describe(spec)] for spec in specs]
     screen.say(dict.fromkeys(chain(*own_notes)))
     screen.say(["Setting up; a first run also compiles."], style="dim")
 

@@ -11,7 +11,7 @@ from mbs import MechanismError, System
 from wheelrig.recorder import Ending, Recorder
 from wheelrig.rig import HUB, build_rig
 from wheelrig.spec import Specification
-from wheelrig.terrain import build_terrain, choose_steps
+from wheelrig.terrains import build_terrain, choose_steps
 
 _REASONS = {
     Ending.END_TIME: "the end time was reached",

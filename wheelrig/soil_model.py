@@ -19,7 +19,7 @@ Size = tuple[float, float, float]
 
 
 def material(spec: Specification) -> Material:
-    soil = spec.terrain.crm.soil_properties
+    soil = spec.terrain.soil.soil_properties
     return Material(
         density_kg_m3=soil.density,
         young_modulus_pa=soil.Young_modulus,
@@ -33,7 +33,7 @@ def material(spec: Specification) -> Material:
 
 
 def numerics(spec: Specification) -> Numerics:
-    solver = spec.terrain.crm.solver
+    solver = spec.terrain.soil.solver
     shifting = solver.particle_shifting
     xsph, ppst = "XSPH" in shifting.shifting_method, "PPST" in shifting.shifting_method
     return Numerics(
@@ -50,14 +50,14 @@ def numerics(spec: Specification) -> Numerics:
 
 
 def support_m(spec: Specification) -> float:
-    kernel = spec.terrain.crm.solver.kernel
+    kernel = spec.terrain.soil.solver.kernel
     return 2 * kernel.d0_multiplier * kernel.initial_spacing
 
 
 def sites(spec: Specification) -> tuple[int, int, int]:
     """The patch in whole spacings."""
-    patch, spacing_m = spec.terrain.patch, spec.terrain.crm.solver.kernel.initial_spacing
-    return round(patch.length / spacing_m), round(patch.width / spacing_m), round(patch.depth / spacing_m)
+    patch, spacing_m = spec.terrain.patch, spec.terrain.soil.solver.kernel.initial_spacing
+    return round(patch.length / spacing_m), round(patch.width / spacing_m), round(spec.terrain.depth_m / spacing_m)
 
 
 def wheel_extent_m(spec: Specification) -> Size:
@@ -80,7 +80,7 @@ def active_sites(spec: Specification) -> tuple[int, int, int]:
     box_m, patch = active_box_m(spec), sites(spec)
     if box_m is None:
         return patch
-    spacing_m = spec.terrain.crm.solver.kernel.initial_spacing
+    spacing_m = spec.terrain.soil.solver.kernel.initial_spacing
     below_surface_m = (box_m[2] - wheel_extent_m(spec)[2]) / 2
     length, width, depth = (
         min(math.ceil(size_m / spacing_m), most)
@@ -91,7 +91,7 @@ def active_sites(spec: Specification) -> tuple[int, int, int]:
 
 def check(spec: Specification) -> None:
     """Raise SpecError for a bed that cannot be simulated, or would give a meaningless result."""
-    patch, spacing_m = spec.terrain.patch, spec.terrain.crm.solver.kernel.initial_spacing
+    patch, spacing_m = spec.terrain.patch, spec.terrain.soil.solver.kernel.initial_spacing
     for key, count in zip(("length", "width", "depth"), sites(spec), strict=True):
         if count < FEWEST_LAYERS:
             raise spec.problem(

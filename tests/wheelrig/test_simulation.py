@@ -13,8 +13,8 @@ from wheelrig.channels import CHANNELS
 from wheelrig.rig import build_rig
 from wheelrig.simulation import Simulation, SimulationError
 from wheelrig.spec import SpecError, load
-from wheelrig.steps import choose_steps
-from wheelrig.terrain import landing_gap_m
+from wheelrig.terrains import choose_steps
+from wheelrig.terrains.crm import landing_gap_m
 
 NAMES = ["time", *(channel.name for channel in CHANNELS)]
 STEP_S, G, LOAD_N, WHEEL_KG, SPIN_INERTIA, RADIUS_M, WIDTH_M = 1e-3, 9.8, 490.0, 5.0, 0.2, 0.25, 0.2

@@ -13,7 +13,7 @@ from wheelrig.spec.notes import marked_keys, start_up_notes
 from wheelrig.spec.overrides import Override, Overrides
 from wheelrig.spec.problems import Place, Problem, Source, SpecError
 from wheelrig.spec.specification import Origin, Specification
-from wheelrig.spec.terrain import LATER_TERRAINS
+from wheelrig.spec.terrain import BEDS, KINDS, other_sections
 from wheelrig.spec.tree import Node, Reported, dotted
 from wheelrig.spec.validation import validate
 from wheelrig.spec.yaml_reader import read_yaml
@@ -85,12 +85,18 @@ class _Loading:
 
     def check(self, data_dir: Path | None) -> Specification | None:
         self._problems += [*unsupported.refuse_keys(self._root), *unsupported.refuse_kinds(self._root)]
-        other_terrains = [kind.lower() for kind in LATER_TERRAINS]
-        self.unread += [f"terrain.{key}" for key in other_terrains if self._root.take("terrain", key) is not None]
+        self._take_keys_of_other_terrains()
         if (model := self._root.find("rig", "model")) is not None and model.outcome is None:
             self.unread += [dotted(["rig.model", *path]) for path in wheel_files.take_unread_json_keys(model)]
             wheel_files.build_wheel(model, data_dir, self._problems)
         return validate(Specification, self._root, self._problems)
+
+    def _take_keys_of_other_terrains(self) -> None:
+        kind = self._root.text("terrain", "type").upper()
+        idle: list[KeyPath] = [("terrain", section) for section in other_sections(kind)]
+        if kind in KINDS and kind not in BEDS:
+            idle.append(("terrain", "patch", "depth"))
+        self.unread += [dotted(path) for path in idle if self._root.take(*path) is not None]
 
     @staticmethod
     def _rename_older_format_key(output: dict[str, Node]) -> None:

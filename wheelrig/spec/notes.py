@@ -34,7 +34,7 @@ def start_up_notes(spec: Specification, tree: Node, unread: Iterable[str]) -> It
         yield f"These keys have no effect here: {_grouped(keys)}"
     if spec.test.steering is not None:
         yield "test.steering is ignored, since there is no suspension to steer; test.slip_angle turns a bare wheel"
-    if spec.visualization is not None or spec.terrain.crm.visualization is not None:
+    if spec.visualization is not None or (spec.terrain.crm and spec.terrain.crm.visualization is not None):
         yield f"visualization is {NOT_YET}: nothing is drawn, and no images are saved"
     if spec.simulation.enforce_realtime:
         yield f"simulation.enforce_realtime is {NOT_YET}: the run goes as fast as it can"
@@ -56,11 +56,14 @@ def _superseded_keys(spec: Specification) -> Iterator[str]:
             yield from (f"test.{name}.{key}" for key in sorted(keys_of_other_types(function.type)))
     if test.normal_load is not None:
         yield "rig.rig.normal_load"
+    if spec.simulation.time_step == "auto":
+        yield "rig.solver.integrator.time_step"
+    if spec.terrain.crm is None:
+        yield "coupling.crm"
+        return
     if spec.coupling.crm.active_domain.type != "BOX":
         yield "coupling.crm.active_domain.size"
     solver = spec.terrain.crm.solver
-    if spec.simulation.time_step == "auto":
-        yield "rig.solver.integrator.time_step"
     if spec.simulation.time_step == "auto" or solver.integration.use_variable_time_step:
         yield "terrain.crm.solver.integration.time_step"
     for method, keys in (("XSPH", ["xsph_eps"]), ("PPST", ["ppst_push", "ppst_pull"])):

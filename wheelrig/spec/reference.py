@@ -38,7 +38,7 @@ _TABLES: dict[type[BaseModel], tuple[str, str]] = {
     WheelJson: ("Wheel JSON file", "rig.model.wheel_json."),
     RigidTireJson: ("Tire JSON file", "rig.model.tire_json."),
     MbsSolver: ("MBS solver file", "rig.solver."),
-    Terrain: ("Terrain file of type CRM", "terrain."),
+    Terrain: ("Terrain file", "terrain."),
     SphTerrain: ("Terrain file of type SPH", "terrain."),
     SphSolver: ("SPH solver file", "terrain.solver."),
     Visualization: ("Visualization", "visualization."),

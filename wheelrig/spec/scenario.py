@@ -17,8 +17,6 @@ from wheelrig.spec.fields import (
 )
 from wheelrig.spec.functions import Function
 
-SOIL_SETTLING_TIME_S = 0.5
-
 BaseSpeed = Annotated[float, not_zero("slip is measured against this speed; for a wheel at rest, set both speeds to 0")]
 
 
@@ -64,8 +62,8 @@ class Scenario(Section):
     """Whether `slip_angle` and every SINE `phase` are in degrees rather than radians."""
     drop_speed: NonNegative = 0.1
     """The speed at which TEST lowers the wheel (m/s); above 0 in TEST."""
-    settling_time: float = SOIL_SETTLING_TIME_S
-    """How long the wheel is held before it is lowered (s). A negative value means the default."""
+    settling_time: float = -1.0
+    """How long the wheel is held before it is lowered (s). Negative: 0.5 on GRANULAR and CRM, else 0."""
     time_delay: NonNegative = 0.0
     """The wait between touching the soil and the start of the motion (s)."""
     normal_load: NonNegative | None = None
@@ -98,11 +96,6 @@ class Scenario(Section):
         if speed_m_s == 0 and info.data.get("mode") == "TEST":
             raise ValueError("cannot be 0 in TEST mode: the wheel would never reach the soil")
         return speed_m_s
-
-    @field_validator("settling_time")
-    @classmethod
-    def _negative_means_default(cls, time_s: float) -> float:
-        return SOIL_SETTLING_TIME_S if time_s < 0 else time_s
 
     @field_validator("slip_ratio")
     @classmethod

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
 
 from wheelrig.spec.display import Output, Plots, Visualization
 from wheelrig.spec.fields import Section, word
@@ -12,9 +12,11 @@ from wheelrig.spec.overrides import inline_form_path
 from wheelrig.spec.problems import Place, Source, SpecError
 from wheelrig.spec.rig_model import RigModel
 from wheelrig.spec.scenario import Coupling, Scenario, SimulationSettings
-from wheelrig.spec.terrain import Terrain
+from wheelrig.spec.terrain import BEDS, Terrain
 from wheelrig.spec.tree import Node, split
 from wheelrig.wheels import Wheel
+
+BED_SETTLING_TIME_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,13 @@ class Specification(Section):
     visualization: Visualization | None = None
 
     _origin: Origin = PrivateAttr(default_factory=Origin)
+
+    @field_validator("test")
+    @classmethod
+    def _settling_time_suits_the_terrain(cls, test: Scenario, info: ValidationInfo) -> Scenario:
+        if test.settling_time >= 0 or "terrain" not in info.data:
+            return test
+        return test.model_copy(update={"settling_time": BED_SETTLING_TIME_S * (info.data["terrain"].type in BEDS)})
 
     @property
     def name(self) -> str:

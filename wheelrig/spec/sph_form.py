@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import field_validator
 
 from wheelrig.spec.fields import Section, Vector, no_effect, word
-from wheelrig.spec.terrain import LATER_TERRAINS
+from wheelrig.spec.terrain import KINDS
 from wheelrig.spec.tree import Node, Reported
 
 # Each key of `crm`, and where the SPH form has it.
@@ -87,7 +87,7 @@ class SphTerrain(Section):
 def is_meant(terrain: Node) -> bool:
     """Whether a terrain is in this form. If its `type` is misspelt or missing, its keys tell."""
     kind = terrain.text("type").upper()
-    return kind == "SPH" or (kind not in ("CRM", *LATER_TERRAINS) and terrain.find("model") is not None)
+    return kind == "SPH" or (kind not in KINDS and terrain.find("model") is not None)
 
 
 def to_inline_form(terrain: Node) -> Node:

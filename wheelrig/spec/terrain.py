@@ -1,28 +1,45 @@
-"""The terrain file in its inline form, `type: CRM`. A `type: SPH` file is rewritten to it on reading."""
+"""The terrain file. One of `type: SPH` is rewritten on reading to the inline form, `type: CRM`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, SerializerFunctionWrapHandler, ValidationInfo, field_validator, model_serializer
 
 from wheelrig.spec.display import SoilVisualization
 from wheelrig.spec.fields import NonNegative, Positive, Section, no_effect, not_zero, word
+from wheelrig.spec.granular import Granular
+from wheelrig.spec.scm import Scm
 from wheelrig.spec.sph_solver import SphSolver
 
-LATER_TERRAINS = ("RIGID", "SCM", "GRANULAR")
+# The settings of each kind are under its name in lower case.
+KINDS = ("RIGID", "SCM", "GRANULAR", "CRM")
+# These have a floor, and are left to settle before the wheel is lowered.
+BEDS = ("GRANULAR", "CRM")
+LATER_TERRAINS = ("SCM", "GRANULAR")
 DEFAULT_FRICTION = 0.7
 
-Extent = Annotated[Positive, not_zero("there would be no soil")]
+Extent = Annotated[Positive, not_zero("there would be no terrain")]
 
 
 class Patch(Section):
-    """The bed of soil. It begins two wheel radii behind the hub."""
+    """The ground under the wheel. It begins two wheel radii behind the hub."""
 
     length: Extent
     """Along the travel (m)."""
     width: Extent
     """Across the travel (m)."""
-    depth: Extent
-    """From the surface to the floor (m)."""
+    depth: Extent | None = None
+    """From the surface to the floor (m). Required for GRANULAR and CRM; it has no effect on the others."""
+
+
+class Rigid(Section):
+    """Level ground that does not yield. A rigid wheel's contact takes the smaller of the two materials' values."""
+
+    friction: NonNegative = 0.8
+    """Coulomb's coefficient, the same at rest and in sliding."""
+    restitution: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The speed of a rebound, as a share of the speed of the impact."""
+    Young_modulus: NonNegative | None = no_effect()
+    """The contact is perfectly rigid."""
 
 
 class SoilProperties(Section):
@@ -104,7 +121,46 @@ class Crm(Section):
 class Terrain(Section):
     """What the wheel runs on."""
 
-    type: Annotated[Literal["CRM", "SPH"], word(*LATER_TERRAINS)]
-    """CRM takes the keys below. SPH takes the keys of the next table, and reads back as CRM."""
+    type: Annotated[Literal["RIGID", "SCM", "GRANULAR", "CRM", "SPH"], word()]
+    """Only the section of the same name is read. SPH takes the keys of the next table, and reads back as CRM."""
     patch: Patch
-    crm: Crm
+    rigid: Rigid = Field(default_factory=Rigid)
+    scm: Scm = Field(default_factory=Scm)
+    granular: Granular = Field(default_factory=Granular)
+    crm: Crm | None = Field(default=None, validate_default=True)
+    """Required for CRM."""
+
+    @property
+    def soil(self) -> Crm:
+        """The `crm` section of a terrain that is known to be CRM."""
+        assert self.crm is not None
+        return self.crm
+
+    @property
+    def depth_m(self) -> float:
+        """Of a bed."""
+        assert self.patch.depth is not None
+        return self.patch.depth
+
+    @field_validator("patch")
+    @classmethod
+    def _a_bed_has_a_depth(cls, patch: Patch, info: ValidationInfo) -> Patch:
+        if patch.depth is None and info.data.get("type") in BEDS:
+            raise ValueError(f"needs a `depth` for {info.data['type']} terrain; give a number > 0, in m")
+        return patch
+
+    @field_validator("crm")
+    @classmethod
+    def _soil_is_described(cls, crm: Crm | None, info: ValidationInfo) -> Crm | None:
+        if crm is None and info.data.get("type") == "CRM":
+            raise ValueError("is required; give a mapping with `solver` and `soil_properties`")
+        return crm
+
+    @model_serializer(mode="wrap")
+    def _without_the_other_kinds(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in serialize(self).items() if key not in other_sections(self.type)}
+
+
+def other_sections(kind: str) -> list[str]:
+    """The sections that a terrain of this `type` does not read; none if the type is misspelt."""
+    return [other.lower() for other in KINDS if other != kind and kind in KINDS]

@@ -1,0 +1,1 @@
+"""The terrains other than SPH soil, in Taichi. Importing this package alone does not import Taichi."""

@@ -1,0 +1,34 @@
+"""Placing and building the terrain that a specification describes, whatever its kind."""
+
+from collections.abc import Sequence
+
+import compute
+from coupling.interface import Terrain
+from wheelrig.spec import Specification
+from wheelrig.terrains.kind import Placement, Steps, kind_of
+from wheelrig.terrains.steps import choose_steps
+
+__all__ = ["Placement", "Steps", "build_terrain", "choose_steps", "describe", "kind_of"]
+
+
+def describe(spec: Specification) -> list[str]:
+    """Lines on the size of the job. Raises SpecError if it cannot be run."""
+    kind = kind_of(spec)
+    kind.check(spec)
+    return kind.describe(spec)
+
+
+def build_terrain(
+    specs: Sequence[Specification], placements: Sequence[Placement], steps: Steps, arch: str, threads: int | None
+) -> Terrain:
+    """Start the back end, make the terrain under each wheel and compile the kernels."""
+    precision = specs[0].simulation.precision
+    for spec in specs:
+        if spec.simulation.precision != precision:
+            raise spec.problem("simulation.precision", "must be the same in all runs of a batch")
+    kind = kind_of(specs[0])
+    preferred = kind.preferred_hardware(specs)
+    compute.start(
+        preferred.arch if arch == "auto" else arch, preferred.threads if threads is None else threads, precision.lower()
+    )
+    return kind.build(specs, placements, steps)

@@ -1,0 +1,90 @@
+"""What the rig needs of a kind of terrain. Each kind is a module of this package, named after its `type`."""
+
+import importlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from coupling.interface import Terrain
+from wheelrig.spec import Specification
+
+LEAST_GAP_M = 0.01
+
+
+@dataclass(frozen=True)
+class Patch:
+    """The patch as simulated, which rounding may make differ from the one given."""
+
+    length_m: float
+    width_m: float
+    depth_m: float  # infinite if there is no floor to dig down to
+    behind_hub_m: float  # from the hub's start back to the rear end
+    has_ends: bool = True  # whether the run is over when the wheel reaches one
+
+
+@dataclass(frozen=True)
+class Placement:
+    surface_z_m: float
+    rear_x_m: float
+    centre_y_m: float
+
+
+@dataclass(frozen=True)
+class StepLimits:
+    safe_s: float  # the terrain's largest safe step; infinite if it takes any rig step whole
+    auto_rig_s: float  # the longest rig step that `time_step: auto` may choose
+    given_s: float = math.inf  # the terrain's own step, if its file gives one
+
+
+@dataclass(frozen=True)
+class Steps:
+    rig_s: float
+    multibody_substeps: int
+    terrain_substeps: int
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """What suits a job best. It holds where the user leaves the choice open."""
+
+    arch: str = "auto"  # "cpu" for a job too small to gain from a GPU, which is then never touched
+    threads: int | None = None  # on the CPU; None for every core
+
+
+class Kind(Protocol):
+    """Only `build` may import Taichi, so that `wheelrig check` and every refusal stay quick."""
+
+    def check(self, spec: Specification) -> None:
+        """Raise SpecError for what cannot be simulated. It is called before any of the others."""
+
+    def describe(self, spec: Specification) -> list[str]:
+        """Start-up lines on the size of the job."""
+
+    def landing_gap_m(self, spec: Specification) -> float:
+        """How far above the surface the wheel's lowest point starts."""
+
+    def patch(self, spec: Specification) -> Patch: ...
+
+    def step_limits(self, spec: Specification) -> StepLimits: ...
+
+    def preferred_hardware(self, specs: Sequence[Specification]) -> Hardware: ...
+
+    def build(self, specs: Sequence[Specification], placements: Sequence[Placement], steps: Steps) -> Terrain:
+        """Make one world for each specification, and compile the kernels. The back end is already running."""
+
+
+def kind_of(spec: Specification) -> Kind:
+    return importlib.import_module(f"wheelrig.terrains.{spec.terrain.type.lower()}")
+
+
+def usual_rear_m(spec: Specification) -> float:
+    """How far behind the hub a patch begins."""
+    # Two radii, unless the radius that slip refers to lies so far inside the tips that they would touch the wall.
+    return max(2 * spec.wheel.radius_m, 1.5 * spec.wheel.outer_radius_m)
+
+
+def by(size_m: Sequence[float]) -> str:
+    """Sides as they are written in a start-up line."""
+    return " × ".join(f"{side_m:.4g}" for side_m in size_m)

@@ -1,0 +1,18 @@
+"""How fast a test will move the wheel, for the terrains whose step depends on that."""
+
+import numpy as np
+
+from wheelrig.sequence import plan_sequence
+from wheelrig.spec import Specification
+
+# Speeds that never stop growing are judged over this long.
+SPEED_HORIZON_S = 10.0
+
+
+def top_speed_m_s(spec: Specification) -> float:
+    """The highest prescribed speed, of the carrier or of the wheel's rim about the hub."""
+    sequence = plan_sequence(spec, gap_m=0.0, rig_step_s=1e-9)
+    times_s = np.linspace(0, min(spec.end_time_s, SPEED_HORIZON_S), 101)
+    carrier_m_s = max(abs(sequence.carrier.function(time_s)) for time_s in times_s)
+    rim_m_s = max(abs(sequence.spin.function(time_s)) for time_s in times_s) * spec.wheel.outer_radius_m
+    return max(carrier_m_s, rim_m_s)
