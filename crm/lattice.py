@@ -17,6 +17,8 @@ STEP_SAFETY = 0.7
 MAX_TRAVEL = 0.1
 # A pair this many smoothing lengths inside the support has 1.7 % of the peak gradient; no closer pair is ever missed.
 MISSED_DEPTH = 0.15
+# Walls and the surface need more bracing than an endless lattice does.
+BRACING_MARGIN = 2.0
 
 
 def spline(distance: Array, smoothing: float) -> tuple[Array, Array]:
@@ -44,6 +46,7 @@ class Spline:
     own_value: float
     wall_share: float  # the part of the sum that a flat wall gives a particle resting on it
     bulk_divergence: float  # −Σ V r·∇W of the unscaled kernel, to which `free_surface_threshold` refers
+    bracing: float  # the stiffness against misfit, per unit pressure
     neighbour_count: int
 
     @property
@@ -61,6 +64,25 @@ class Spline:
         return (self.support - self.sure_reach) / 2 + 0.015
 
 
+def _least_bracing(smoothing: float, weight: Array, slope_scale: float) -> float:
+    """What just keeps the lattice from buckling under pressure.
+
+    When alternate rows or planes slide opposite ways, SPH sees no strain, so only the curvature of the kernel acts on
+    that zigzag; where it is negative the zigzag grows. Bracing stiffens it by the square of the misfit it causes.
+    """
+    sites, distance = _sites(smoothing)
+    outer, inner = 2 * smoothing - distance, np.maximum(smoothing - distance, 0)
+    radial, sideways = slope_scale * (2 * outer - 8 * inner), -slope_scale * spline(distance, smoothing)[1] / distance
+    outward = sites / distance[:, None]
+    curvature = np.einsum("j,ja,jb->jab", radial - sideways, outward, outward) + sideways[:, None, None] * np.eye(3)
+    least = 0.0
+    for alternating in np.tril(np.ones((3, 3))):
+        slide = 1 - np.cos(math.pi * sites @ alternating)
+        softest = np.linalg.eigvalsh(2 * np.einsum("j,jab->ab", slide, curvature))[0]
+        least = max(least, float(-softest / (weight @ slide) ** 2))
+    return least
+
+
 @functools.cache
 def scaled_spline(smoothing: float) -> Spline:
     sites, distance = _sites(smoothing)
@@ -74,6 +96,7 @@ def scaled_spline(smoothing: float) -> Spline:
         own_value=float(own_value / total),
         wall_share=float(value[sites[:, 2] < 0].sum() / total),
         bulk_divergence=float(3 * moment / total),
+        bracing=BRACING_MARGIN * _least_bracing(smoothing, value / total, 3 / moment),
         neighbour_count=len(sites),
     )
 

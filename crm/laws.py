@@ -13,6 +13,8 @@ PPST_LIMIT = 0.05
 # It would push a free surface outward, so it fades out as the kernel sum falls through these values.
 PPST_INTERIOR = (0.88, 0.97)
 
+MOST_MISFIT = 0.05
+
 
 @ti.func
 def positive_part(value):
@@ -87,6 +89,19 @@ def viscous_factor(relative_velocity, offset, inverse_distance, parting_share):
     """Monaghan's artificial viscosity for one pair, as a multiple of its kernel gradient."""
     parting = relative_velocity.dot(offset) * inverse_distance * inverse_distance
     return ti.select(parting > 0, parting_share, 1.0) * parting
+
+
+@ti.func
+def advance_misfit(misfit, increment):
+    """It slips past a small limit, so that bracing holds still soil but is no strength to speak of."""
+    trial = misfit + increment
+    return trial * ti.min(MOST_MISFIT / trial.norm(TINY), 1.0)
+
+
+@ti.func
+def bracing(spline: ti.template(), stress, misfit):
+    """In Pa: what resists the zigzags that SPH sees as no strain, and that pressure would otherwise make grow."""
+    return ti.static(-spline.bracing / 3) * trace(stress) * misfit
 
 
 @ti.func

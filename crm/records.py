@@ -13,6 +13,7 @@ PLACES = (
     (Record.velocity, "motion", Motion.velocity),
     (Record.stress, "load", Load.stress),
     (Record.void, "own", Own.void),
+    (Record.misfit, "load", Load.misfit),
     (Record.calm, "own", Own.calm),
     (Record.volume, "motion", Motion.volume),
     (Record.on_body, "own", Own.on_body),

@@ -27,7 +27,7 @@ class Load:
     layout = Layout()
     position = layout.add(3)
     stress = layout.add(6)  # Pa, tension positive: xx, yy, zz, xy, xz, yz
-    padding = layout.add(3)  # a CPU addresses rows of 12 faster than rows of 9
+    misfit = layout.add(3)  # how far its neighbours have moved past it, on average
 
 
 class Own:
@@ -67,6 +67,7 @@ class Record:
     velocity = layout.add(3)
     stress = layout.add(6)
     void = layout.add()
+    misfit = layout.add(3)
     calm = layout.add()
     volume = layout.add()
     on_body = layout.add(3)

@@ -108,21 +108,26 @@ def update_stress(soil: ti.template(), particle):
     # The cut-off at zero pressure would turn a NaN into a number.
     if ti.math.isnan(gradient.sum() + old_stress.sum()):
         boundary.fail(soil, Fault.NOT_FINITE)
-    stress, void = laws.advance_stress(
+    step = read(soil.constants, world, Constants.step)
+    per_metre = read(soil.constants, world, Constants.per_metre)
+    bearing_stress, void = laws.advance_stress(
         old_stress,
         read(soil.own, particle, Own.void),
-        read(soil.constants, world, Constants.per_metre) * gradient,
-        read(soil.constants, world, Constants.step),
+        per_metre * gradient,
+        step,
         read(soil.constants, world, Constants.moduli),
         read(soil.constants, world, Constants.friction),
         read(soil.constants, world, Constants.inertial_scale),
         read(soil.constants, world, Constants.cohesion),
     )
     exposed = soil_divergence + wall_divergence < read(soil.constants, world, Constants.surface_threshold)
+    stress = ti.select(exposed, 0.0, 1.0) * bearing_stress
+    misfit = laws.advance_misfit(read(soil.load, particle, Load.misfit), step * per_metre * mean_relative)
     viscous = read(soil.constants, world, Constants.viscosity) * (soil_viscous + wall_viscous)
     xsph = read(soil.constants, world, Constants.xsph) * mean_relative
     write(soil.load, particle, Load.position, read(soil.motion, particle, Motion.position))
-    write(soil.load, particle, Load.stress, ti.select(exposed, 0.0, 1.0) * stress)
+    write(soil.load, particle, Load.stress, stress)
+    write(soil.load, particle, Load.misfit, misfit)
     write(soil.own, particle, Own.void, void)
     write(soil.own, particle, Own.viscous, viscous)
     write(soil.own, particle, Own.xsph, xsph)
@@ -132,13 +137,14 @@ def update_stress(soil: ti.template(), particle):
 
 @ti.func
 def stress_sums(soil: ti.template(), particle, ppst, begin, end, of_markers: ti.template()):
-    """Over part of a particle's list: Σ V (σ + σ_neighbour)·∇W, the PPST sum and Σ V W.
+    """Over part of a particle's list: Σ V (σ + σ_neighbour)·∇W with the bracing, the PPST sum and Σ V W.
 
     The last two need only positions, so either pass could sum them. Here they give this loop enough arithmetic for each
-    load that LLVM vectorises it, which halves its cost on a CPU.
+    load that LLVM vectorises it, which halves its cost on a CPU. The margin is thin: after a change, run the benchmark.
     """
-    position = read(soil.load, particle, Load.position)
-    pull, gradient_sum, crowding = ti.Vector.zero(float, 3), ti.Vector.zero(float, 3), ti.Vector.zero(float, 3)
+    position, stress = read(soil.load, particle, Load.position), read(soil.load, particle, Load.stress)
+    bracing = laws.bracing(soil.spline, stress, read(soil.load, particle, Load.misfit))
+    pull, crowding = ti.Vector.zero(float, 3), ti.Vector.zero(float, 3)
     packing = 0.0
     for index in range(lists.batch_count(begin, end)):
         others, volumes = lists.batch(soil.neighbours, particle, begin, end, index)
@@ -147,14 +153,16 @@ def stress_sums(soil: ti.template(), particle, ppst, begin, end, of_markers: ti.
             if ti.static(of_markers):
                 volume *= read(soil.motion, others[k], Motion.volume)
             offset = read(soil.load, others[k], Load.position) - position
+            other_stress = read(soil.load, others[k], Load.stress)
             weight, slope, inverse = laws.smooth(soil.spline, offset)
-            kernel_gradient = volume * slope * offset
-            pull += laws.traction(read(soil.load, others[k], Load.stress), kernel_gradient)
-            gradient_sum += kernel_gradient
+            share = ti.static(soil.spline.value_scale) * volume * weight
+            pull += laws.traction(stress + other_stress, ti.static(soil.spline.slope_scale) * volume * slope * offset)
+            if ti.static(not of_markers):
+                other_bracing = laws.bracing(soil.spline, other_stress, read(soil.load, others[k], Load.misfit))
+                pull += share * (bracing - other_bracing)
             crowding -= volume * laws.ppst_push(ppst, offset.dot(offset) * inverse) * inverse * offset
-            packing += volume * weight
-    pull += laws.traction(read(soil.load, particle, Load.stress), gradient_sum)
-    return ti.static(soil.spline.slope_scale) * pull, crowding, ti.static(soil.spline.value_scale) * packing
+            packing += share
+    return pull, crowding, packing
 
 
 @ti.func

@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import compute
+from compute import backends, nvidia
+
+
+def python(code, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        env={**os.environ, **environment},
+        cwd=Path(compute.__file__).parents[1],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"arch": "opengl"}, "unknown back end"),
+        ({"precision": "float16"}, "unknown precision"),
+        ({"threads": 0}, "at least 1"),
+    ],
+)
+def test_bad_choices_are_refused(arguments, message):
+    with pytest.raises(compute.BackendError, match=message):
+        compute.start(**arguments)
+
+
+def test_there_is_no_back_end_before_one_is_started(monkeypatch):
+    monkeypatch.setattr(backends, "_running", None)
+    with pytest.raises(compute.BackendError, match="no back end"):
+        compute.backend()
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="Metal is available")
+def test_a_missing_back_end_is_an_error_and_not_the_cpu():
+    code = "import compute\ntry: compute.start('metal')\nexcept compute.BackendError as error: print(error)"
+    assert "metal back end is not available" in python(code)
+
+
+def test_start_up_is_silent_obeys_its_argument_and_clears_a_stale_lock(tmp_path):
+    folder = tmp_path / "wheelrig" / "taichi"
+    folder.mkdir(parents=True)
+    (folder / "old.lock").touch()
+    os.utime(folder / "old.lock", (0, 0))
+    (folder / "held.lock").touch()
+    os.utime(folder / "held.lock", (2e9, 2e9))
+    code = (
+        "import os, compute; compute.start('cpu', 2); from compute.runtime import ti\n"
+        "print(ti.lang.impl.current_cfg().arch == ti.cpu, os.environ['TI_SKIP_VERSION_CHECK'])"
+    )
+    assert python(code, TI_ARCH="vulkan", XDG_CACHE_HOME=str(tmp_path)) == "True ON\n"
+    assert [lock.name for lock in folder.glob("*.lock")] == ["held.lock"]
+
+
+@pytest.fixture
+def driver_without_alias(monkeypatch, tmp_path):
+    driver = tmp_path / "libcuda.so.580"
+    driver.touch()
+    monkeypatch.setattr(nvidia, "_load", lambda name: object() if name == nvidia.DRIVER else None)
+    monkeypatch.setattr(nvidia, "device_name", lambda: "NVIDIA H100")
+    monkeypatch.setattr(nvidia, "_driver_path", lambda: driver)
+    return driver
+
+
+def test_cuda_without_a_gpu_says_so(monkeypatch):
+    monkeypatch.setattr(nvidia, "device_name", lambda: "")
+    with pytest.raises(compute.BackendError, match="no NVIDIA driver"):
+        compute.start("cuda")
+
+
+def test_a_gpu_that_taichi_cannot_load_is_reported_and_not_skipped(driver_without_alias):
+    with pytest.raises(compute.BackendError, match=f"ln -s {driver_without_alias}"):
+        compute.start("auto")
+
+
+def test_the_program_restarts_once_with_the_driver_under_the_name_taichi_wants(
+    driver_without_alias, monkeypatch, tmp_path
+):
+    restarts = []
+    monkeypatch.setattr(os, "execve", lambda _, __, environment: restarts.append(environment["LD_LIBRARY_PATH"]))
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/opt/lib")
+    nvidia.restart_with_driver_alias(tmp_path / "links")
+    kept, added = restarts[0].split(os.pathsep)
+    assert kept == "/opt/lib"
+    assert (Path(added) / "libcuda.so").resolve() == driver_without_alias
+    monkeypatch.setenv("LD_LIBRARY_PATH", restarts[0])
+    nvidia.restart_with_driver_alias(tmp_path / "links")
+    assert len(restarts) == 1

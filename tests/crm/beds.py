@@ -1,0 +1,62 @@
+"""Small beds for the soil's tests, and ways to reach into them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from crm.lattice import stable_step_s
+from crm.model import Body, Drive, Material, Numerics, Patch, World
+from crm.soil import Soil
+from crm.state import Control
+
+SPACING_M = 0.02
+SAND = Material(density_kg_m3=1700, young_modulus_pa=2e6, limiting_friction=0.9, cohesion_pa=100)
+NUMERICS = Numerics(SPACING_M, artificial_viscosity=0.3, bilateral_viscosity=True, xsph=0.25, ppst_push=3, ppst_pull=1)
+PARTICLE_KG = SAND.density_kg_m3 * SPACING_M**3
+
+
+def block(sites=(4, 4, 3), box_m=None):
+    """A box of markers, centred on its body's origin."""
+    position = (np.indices(sites).reshape(3, -1).T - (np.array(sites) - 1) / 2) * SPACING_M
+    return Body(position, np.full(len(position), SPACING_M**3), box_m)
+
+
+def world(sites=(10, 9, 6), body=None, gravity_m_s2=9.8, walls=(True,) * 4, material=SAND, **numerics):
+    patch = Patch((0.0, 0.0, 0.0), sites, walls)
+    return World(material, replace(NUMERICS, **numerics), patch, gravity_m_s2, (body or block(),))
+
+
+def soil_of(*worlds, step_s=None):
+    return Soil(worlds, step_s or stable_step_s(worlds[0].material, worlds[0].numerics))
+
+
+def drive(position_m, twist=(0,) * 6, intervals=1, worlds=1, mass_kg=np.inf, gravity_m_s2=0.0):
+    """Upright bodies that keep their twist, except that one of finite mass is free to move up and down."""
+    free_acceleration, inverse_mass = np.zeros((intervals, worlds, 1, 6)), np.zeros((intervals, worlds, 1, 6, 6))
+    free_acceleration[..., 2] = -gravity_m_s2
+    inverse_mass[..., 2, 2] = 1 / mass_kg
+
+    def each(values):
+        return np.broadcast_to(np.array(values, float), (worlds, np.shape(values)[-1]))[:, None].copy()
+
+    return Drive(each(position_m), each([1, 0, 0, 0]), each(twist), free_acceleration, inverse_mass)
+
+
+FAR_ABOVE_M = (0.1, 0.09, 0.3)
+
+
+def on_device(soil):
+    """Every particle and marker, in the device's order, with positions in spacings from the patch's corner."""
+    particles = soil.device.copy(0, int(soil.device.control[Control.FROZEN_END]))
+    particles.position[:] += soil._domain.origins[0]
+    return particles
+
+
+def disturb(soil, motion, change):
+    """Make the bed, then let `change` edit it as `on_device` gives it."""
+    soil.prepare(motion)
+    particles = on_device(soil)
+    change(particles)
+    soil.device.remove_from(0)
+    soil._domain.add(0, particles)
+    return particles

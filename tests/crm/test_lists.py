@@ -1,0 +1,75 @@
+"""Neighbour lists against brute force."""
+
+import numpy as np
+import pytest
+from beds import FAR_ABOVE_M, block, disturb, drive, on_device, soil_of, world
+from scipy.spatial.distance import cdist
+
+from compute import tables
+from crm.state import Control, Motion, Record, Tag
+
+
+def listed_pairs(soil):
+    """Whether row i lists particle j."""
+    control, tags = soil.device.control, tables.download(soil.device._working[3])
+    table = tables.download(soil.device.neighbours)
+    listed = np.zeros((control[Control.MARKER_END], control[Control.FROZEN_END]), bool)
+    for row, length in enumerate(tags[: len(listed), Tag.neighbours.span]):
+        assert len(set(table[row, :length])) == length
+        listed[row, table[row, :length]] = True
+    return listed
+
+
+def pairs_that_matter(soil, particles, within):
+    """Active soil needs everything near it; a marker needs the soil near it, if any of that is active."""
+    active_end, marker_end = soil.device.control[[Control.ACTIVE_END, Control.MARKER_END]]
+    near = cdist(particles.position[:marker_end], particles.position) < within
+    np.fill_diagonal(near, False)
+    near[active_end:] &= particles.is_soil & near[active_end:, :active_end].any(axis=1, keepdims=True)
+    return near
+
+
+@pytest.mark.parametrize(("ratio", "speed_m_s"), [(1.2, 0.2), (1.2, 5.0), (1.5, 0.2)])
+def test_lists_hold_exactly_the_pairs_within_reach(ratio, speed_m_s):
+    random = np.random.default_rng(2)
+    soil = soil_of(world((16, 9, 6), block(box_m=(0.16, 0.12, 0.3)), smoothing_ratio=ratio))
+    motion = drive((0.1, 0.09, 0.02))
+
+    def scatter(particles):
+        rows, count = particles.is_soil, particles.is_soil.sum()
+        particles.position[rows] += random.uniform(-0.5, 0.5, (count, 3))
+        particles.records[rows, Record.velocity.span] = random.normal(0, speed_m_s, (count, 3))
+        # Some are far above the grid of cells.
+        particles.position[np.flatnonzero(rows)[:40], 2] = random.uniform(200, 205, 40)
+        particles.records[np.flatnonzero(rows)[:40], Record.calm.span] = 0
+
+    disturb(soil, motion, scatter)
+    soil.prepare(motion)
+    particles = on_device(soil)
+    assert soil.device.control[Control.FROZEN_END] > soil.device.control[Control.MARKER_END]
+    allowance = tables.download(soil.device._working[0])[: particles.size, Motion.allowance.span]
+    listed = listed_pairs(soil)
+    reach = soil.device.spline.sure_reach + allowance[: len(listed), None] + allowance
+    assert not np.any(pairs_that_matter(soil, particles, reach - 1e-3) & ~listed)
+    assert not np.any(listed & ~pairs_that_matter(soil, particles, reach + 1e-3))
+
+
+def test_reused_lists_never_miss_a_close_pair_while_strays_strike_the_bed():
+    random = np.random.default_rng(3)
+    soil, motion = soil_of(world()), drive(FAR_ABOVE_M)
+
+    def throw(particles):
+        strays = np.flatnonzero(particles.is_soil & (particles.position[:, 2] > -1))[::9]
+        particles.position[strays, 2] += 3.5
+        particles.records[strays, Record.velocity.span] = random.normal([0, 0, -3], 0.5, (len(strays), 3))
+
+    disturb(soil, motion, throw)
+    checked = 0
+    for _ in range(40):
+        soil.advance(motion)
+        if not soil._stale:
+            close = pairs_that_matter(soil, on_device(soil), soil.device.spline.sure_reach)
+            assert not np.any(close & ~listed_pairs(soil))
+            checked += 1
+    assert checked > 20
+    assert 3 < soil.device.calls["rebuild"] < 25

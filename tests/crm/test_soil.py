@@ -1,0 +1,230 @@
+"""The solver as a whole, against statics, conservation and free flight."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from beds import FAR_ABOVE_M, NUMERICS, PARTICLE_KG, SAND, SPACING_M, block, disturb, drive, soil_of, world
+
+import compute
+from compute import tables
+from crm.lattice import stable_step_s
+from crm.model import SoilError
+from crm.soil import Soil
+from crm.state import Control, Record
+
+
+def top_particle(particles):
+    return np.argmin(np.linalg.norm(particles.position - [4.5, 4.5, -0.5], axis=1))
+
+
+@pytest.mark.parametrize("gravity_m_s2", [9.8, 1.62])
+def test_a_new_bed_carries_its_own_weight_and_stays_where_it_is(gravity_m_s2):
+    soil = soil_of(world((8, 8, 9), gravity_m_s2=gravity_m_s2))
+    soil.prepare(drive(FAR_ABOVE_M))
+    before = soil.snapshot(0)
+    assert before.position_m[:, 2].max() == pytest.approx(-SPACING_M / 2)
+    soil.advance(drive(FAR_ABOVE_M), substeps=300)
+    after = soil.snapshot(0)
+    deep = after.position_m[:, 2] < -2 * SPACING_M
+    geostatic_pa = SAND.density_kg_m3 * gravity_m_s2 * after.position_m[deep, 2]
+    assert np.mean(after.stress_pa[deep, 2] / geostatic_pa) == pytest.approx(1, abs=0.005)
+    # The worst are in the corners, off by the weight of a tenth of a layer.
+    layer_pa = SAND.density_kg_m3 * gravity_m_s2 * SPACING_M
+    np.testing.assert_allclose(after.stress_pa[deep, 2], geostatic_pa, atol=0.1 * layer_pa)
+    assert np.abs(after.position_m - before.position_m).max() < 1e-4 * SPACING_M * gravity_m_s2
+
+
+def test_a_deep_bed_with_little_viscosity_does_not_buckle():
+    """Unbraced, the lattice's layers pair up under pressure, and soon move at centimetres a second."""
+    soil = soil_of(world((7, 7, 11), gravity_m_s2=40, artificial_viscosity=0.1, ppst_push=0, ppst_pull=0))
+    soil.advance(drive(FAR_ABOVE_M), substeps=1200)
+    assert np.abs(soil.snapshot(0).velocity_m_s).max() < 1e-4
+
+
+def test_what_a_body_loses_the_soil_gains():
+    """Weightless, and too brief for the wave to reach the floor."""
+    soil = soil_of(world((14, 14, 14), gravity_m_s2=0, walls=(False,) * 4), step_s=2e-4)
+    impulse = soil.advance(drive((0.14, 0.14, 0.035), (0.3, 0.1, -0.5, 0, 0, 0)), substeps=12)[0, 0, 0]
+    assert impulse[2] > 0.01
+    np.testing.assert_allclose(-PARTICLE_KG * soil.snapshot(0).velocity_m_s.sum(axis=0), impulse[:3], rtol=1e-3)
+
+
+@pytest.mark.parametrize("mass_kg", [0.3, 3.0])
+def test_a_light_body_comes_to_rest_with_its_weight_on_the_soil(mass_kg):
+    """One long drive: a force that lagged the body's motion would make it chatter."""
+    step_s = stable_step_s(SAND, NUMERICS, mobility=16 * PARTICLE_KG / mass_kg)
+    soil = soil_of(world(), step_s=step_s)
+    motion = drive((0.1, 0.09, 0.04), intervals=100, mass_kg=mass_kg, gravity_m_s2=9.8)
+    force_n = soil.advance(motion, substeps=5)[:, 0, 0, 2] / (5 * step_s)
+    np.testing.assert_allclose(force_n[-20:], 9.8 * mass_kg, rtol=0.03)
+
+
+def test_soil_thrown_out_of_the_active_box_flies_on_lands_and_only_then_freezes():
+    soil = soil_of(world((60, 9, 5), block(box_m=(0.16, 0.16, 0.8))))
+    motion = drive(FAR_ABOVE_M)
+
+    def throw(particles):
+        stray = top_particle(particles)
+        particles.position[stray] = [5.5, 4.5, 4]
+        particles.records[stray, Record.velocity.span] = [1.0, 0, 1.5]
+
+    disturb(soil, motion, throw)
+    soil.advance(motion, substeps=400)
+    flight_s, position_m = 400 * soil.step_s, soil.snapshot(0).position_m
+    expected_m = [0.11 + flight_s, 0.09, 0.08 + 1.5 * flight_s - 9.8 * flight_s * (flight_s + soil.step_s) / 2]
+    np.testing.assert_allclose(position_m[position_m[:, 2].argmax()], expected_m, atol=1e-5)
+    flying = soil.active_particles()[0]
+    soil.advance(motion, substeps=1200)
+    soil.prepare(motion)
+    position_m = soil.snapshot(0).position_m
+    assert -SPACING_M / 2 < position_m[:, 2].max() < 1.5 * SPACING_M
+    assert position_m[position_m[:, 2].argmax(), 0] > 0.4
+    assert (soil.active_particles()[0], soil.lost_particles(0)) == (flying - 1, 0)
+
+
+def test_soil_that_goes_over_a_wall_is_counted():
+    soil, motion = soil_of(world()), drive(FAR_ABOVE_M)
+
+    def throw(particles):
+        stray = top_particle(particles)
+        particles.position[stray, 2] = 8
+        particles.records[stray, Record.velocity.span] = [0, -3, 1]
+
+    disturb(soil, motion, throw)
+    soil.advance(motion, substeps=120)
+    assert (soil.lost_particles(0), len(soil.snapshot(0).position_m)) == (1, 10 * 9 * 6 - 1)
+
+
+def test_a_loose_particle_does_not_sink_into_a_body():
+    soil, motion = soil_of(world(body=block((6, 6, 3)), free_surface_threshold=0.8)), drive((0.1, 0.09, 0.13))
+
+    def drop(particles):
+        stray = top_particle(particles)
+        particles.position[stray] = [5, 4.5, 11]
+        particles.records[stray, Record.void.span] = 0.8
+
+    disturb(soil, motion, drop)
+    soil.advance(motion, substeps=400)
+    assert soil.snapshot(0).position_m[:, 2].max() > 0.16
+
+
+def test_a_rut_is_kept_while_the_box_is_away_and_no_soil_is_made_twice():
+    soil = soil_of(world((60, 8, 5), block(box_m=(0.2, 0.2, 0.6))))
+    soil.advance(drive((0.1, 0.08, 0.03), (0, 0, -0.5, 0, 0, 0)), substeps=60)
+    soil.advance(drive(FAR_ABOVE_M), substeps=1600)
+
+    def near_the_rut():
+        position_m = soil.snapshot(0).position_m
+        return position_m[position_m[:, 0] < 0.2]
+
+    for x_m in (0.1, 0.5, 0.9, 1.1):
+        soil.prepare(drive((x_m, 0.08, 0.3)))
+    rut_m = near_the_rut()
+    assert np.abs(rut_m / SPACING_M % 1 - 0.5).max() > 0.3
+    assert len(soil._domain.beds[0].stored().records) > 1000
+    soil.prepare(drive(FAR_ABOVE_M))
+    np.testing.assert_allclose(near_the_rut(), rut_m, atol=1e-6)
+    assert len(soil.snapshot(0).position_m) == 60 * 8 * 5
+
+
+def press(soil, x_m=0.2, worlds=1):
+    return soil.advance(drive((x_m, 0.09, 0.035), (0.2, 0, -0.3, 0, 1, 0), intervals=6, worlds=worlds), substeps=10)
+
+
+def test_a_kilometre_of_soil_costs_and_behaves_as_a_metre_does():
+    body = block(box_m=(0.2, 0.2, 0.4))
+    near, far = soil_of(world((50, 9, 6), body)), soil_of(world((50_000, 9, 6), body))
+    np.testing.assert_allclose(press(far, 960.48), press(near, 0.48), rtol=1e-3, atol=1e-5)
+    assert far.device.control[Control.FROZEN_END] == near.device.control[Control.FROZEN_END]
+
+
+def test_a_run_repeats_to_the_bit():
+    first, second = soil_of(world((20, 9, 6))), soil_of(world((20, 9, 6)))
+    assert np.array_equal(press(first), press(second))
+    assert np.array_equal(first.snapshot(0).stress_pa, second.snapshot(0).stress_pa)
+
+
+def test_worlds_in_a_batch_do_what_they_do_alone_and_can_be_retired():
+    lunar = world((24, 12, 8), block((5, 5, 4)), 1.62, material=replace(SAND, density_kg_m3=1900), spacing_m=0.018)
+    worlds = [world((20, 9, 6)), lunar, world((20, 9, 6), block(box_m=(0.2, 0.2, 0.4)))]
+    batch = soil_of(*worlds, step_s=5e-4)
+    together = press(batch, worlds=3)
+    for index, alone in enumerate(worlds):
+        expected = press(soil_of(alone, step_s=5e-4))[:, 0]
+        np.testing.assert_allclose(together[:, index], expected, atol=0.005 * np.abs(expected).max())
+    batch.retire(1)
+    impulses = press(batch, worlds=3)
+    assert not impulses[:, 1].any() and impulses[:, 0].any()
+    assert batch.steps.tolist() == [120, 60, 120]
+    assert batch.active_particles()[1] == 0
+
+
+def shaken(step_s, **numerics):
+    """Kinetic energy after, over before, for noise in an elastic bed."""
+    elastic = replace(SAND, cohesion_pa=1e6)
+    soil, motion = (
+        soil_of(world((9, 9, 9), gravity_m_s2=98, material=elastic, **numerics), step_s=step_s),
+        drive(FAR_ABOVE_M),
+    )
+    noise_m_s = np.random.default_rng(4).normal(0, 3e-3, (9**3, 3))
+
+    def shake(particles):
+        particles.records[particles.is_soil, Record.velocity.span] = noise_m_s
+
+    disturb(soil, motion, shake)
+    soil.advance(motion, substeps=150)
+    return (soil.snapshot(0).velocity_m_s ** 2).sum() / (noise_m_s**2).sum()
+
+
+@pytest.mark.parametrize("viscosity", [0.05, 0.5, 3.0])
+def test_the_safe_step_is_stable_and_not_wastefully_so(viscosity):
+    safe_s = stable_step_s(SAND, replace(NUMERICS, artificial_viscosity=viscosity))
+    assert shaken(safe_s, artificial_viscosity=viscosity) < 1
+    with pytest.raises(SoilError, match="unstable"):
+        shaken(2 * safe_s, artificial_viscosity=viscosity)
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "cause"),
+    [
+        (Record.velocity, np.nan, "not a number"),
+        (Record.stress, np.nan, "not a number"),
+        (Record.velocity, 100.0, "faster than sound"),
+        (Record.stress, [-1e10] * 3 + [0] * 3, "force on a marker"),
+    ],
+)
+def test_a_broken_state_stops_the_run_with_the_cause(column, value, cause):
+    soil, motion = soil_of(world()), drive((0.1, 0.09, 0.03))
+
+    def spoil(particles):
+        particles.records[top_particle(particles), column.span] = value
+
+    disturb(soil, motion, spoil)
+    with pytest.raises(SoilError, match=cause):
+        soil.advance(motion, substeps=3)
+
+
+def test_a_table_past_the_reach_of_its_indices_is_refused(monkeypatch):
+    monkeypatch.setattr(tables, "MAX_ELEMENTS", 100_000)
+    with pytest.raises(SoilError, match="32-bit"):
+        soil_of(world()).prepare(drive(FAR_ABOVE_M))
+
+
+def test_worlds_that_cannot_share_kernels_are_refused():
+    with pytest.raises(ValueError, match="same smoothing ratio"):
+        Soil([world(), world(smoothing_ratio=1.3)], 1e-4)
+
+
+def test_float64_and_several_threads_give_the_same_answer(backend):
+    single = press(soil_of(world((20, 9, 6))))
+    if backend.on_cpu:
+        compute.start("cpu", threads=2)
+        threaded = press(soil_of(world((20, 9, 6))))
+        np.testing.assert_allclose(threaded, single, atol=1e-5)
+        compute.start("cpu", threads=3)
+        assert np.array_equal(press(soil_of(world((20, 9, 6)))), threaded)
+    compute.start(backend.arch, threads=1, precision="float64")
+    soil = soil_of(world((20, 9, 6)))
+    np.testing.assert_allclose(press(soil), single, atol=1e-3 * np.abs(single).max())
+    assert tables.download(soil.device.constants).dtype == np.float64
