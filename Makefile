@@ -10,13 +10,16 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python;
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint install
+.PHONY: run test validate lint install
 
 run: $(INSTALLED)
 	$(BIN)/python scripts/run.py "$(SPEC)" $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest $(ARGS)
+
+validate: $(INSTALLED)
+	$(BIN)/python -m pytest -m long -s $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

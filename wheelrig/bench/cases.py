@@ -1,0 +1,70 @@
+"""The specifications that are timed. Their figures are those of Project Chrono's VIPER wheel example."""
+
+from typing import Any
+
+Case = dict[str, Any]
+
+CHRONO_STEP_S = 2e-4
+
+
+def _viper(patch_m: tuple[float, float, float], spacing_m: float, domain: Case, test: Case, simulation: Case) -> Case:
+    wheel = {"radius": 0.225, "width": 0.2, "grouser_height": 0.02, "grouser_width": 0.01, "num_grousers": 24}
+    solver = {
+        "sph": {"free_surface_threshold": 0.8},
+        "kernel": {"initial_spacing": spacing_m},
+        "integration": {"time_step": CHRONO_STEP_S},
+        "particle_shifting": {"shifting_method": "PPST_XSPH", "shifting_xsph_eps": 0.25},
+        "viscosity": {"viscosity_method": "ARTIFICIAL_BILATERAL", "artificial_viscosity": 0.5},
+    }
+    soil = {"density": 1700, "Young_modulus": 2e6, "cohesion_coefficient": 100}
+    return {
+        "chrono-version": "10.0",
+        "type": "WHEEL_RIG",
+        "rig": {
+            "model": {"type": "CUSTOM", "assembly": "Viper_wheel", "parameters": wheel},
+            "rig": {"normal_load": 1000},
+            "solver": {"integrator": {"time_step": CHRONO_STEP_S}},
+        },
+        "terrain": {
+            "type": "CRM",
+            "patch": dict(zip(("length", "width", "depth"), patch_m, strict=True)),
+            "crm": {"soil_properties": soil, "solver": solver},
+        },
+        "test": {"mode": "TEST", **test},
+        "coupling": {"crm": {"active_domain": domain}},
+        "simulation": simulation,
+    }
+
+
+def viper_at_slip(
+    end_s: float,
+    step_s: float | str = "auto",
+    length_m: float = 1.82,
+    spacing_m: float = 0.02,
+    box_width_m: float = 0.38,
+) -> Case:
+    """At 30 % slip and 0.2 m/s, with about 10,000 particles active at the default spacing."""
+    slip = {"value": 0.3, "base_speed": 0.2}
+    return _viper(
+        (length_m, 0.62, 0.22),
+        spacing_m,
+        {"type": "BOX", "size": [1.0, box_width_m, 1.0]},
+        {"settling_time": 0, "drop_speed": 0.25, "time_delay": 0.1, "longitudinal_slip": slip},
+        {"time_step": step_s, "end_time": end_s},
+    )
+
+
+def million_particles(end_s: float) -> Case:
+    return viper_at_slip(end_s, spacing_m=0.005, box_width_m=0.62)
+
+
+def viper_example(end_s: float) -> Case:
+    """The run of Chrono's viper_wheel_rig_crm.yaml, which ends at 10 s."""
+    test = {
+        "drop_speed": 0.05,
+        "time_delay": 1.0,
+        "longitudinal_speed": {"type": "CONSTANT", "value": 0.2},
+        "angular_speed": {"type": "CONSTANT", "value": 1.0471975512},
+        "slip_angle": {"type": "SINE", "amplitude": 5, "frequency": 0.2},
+    }
+    return _viper((10, 1, 0.2), 0.02, {"type": "AUTO"}, test, {"time_step": CHRONO_STEP_S, "end_time": end_s})
