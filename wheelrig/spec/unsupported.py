@@ -43,7 +43,7 @@ def refuse_kinds(root: Node) -> Iterator[Problem]:
     """Refuse a kind of terrain, assembly or tire. Its keys differ from those we know, so they are not checked."""
     terrain = root.find("terrain")
     if terrain is not None and (kind := terrain.text("type").upper()) in LATER_TERRAINS:
-        yield _refuse(terrain, "type", f"{kind} terrain is {NOT_YET}; allowed: RIGID, CRM, SPH")
+        yield _refuse(terrain, "type", f"{kind} terrain is {NOT_YET}; allowed: RIGID, SCM, CRM, SPH")
 
     model = root.find("rig", "model")
     if model is not None and model.text("assembly") == "mechanism":

@@ -35,6 +35,9 @@ class StepLimits:
     safe_s: float  # the terrain's largest safe step; infinite if it takes any rig step whole
     auto_rig_s: float  # the longest rig step that `time_step: auto` may choose
     given_s: float = math.inf  # the terrain's own step, if its file gives one
+    # Whether terrain and multibody system must take the very same steps. Their paths otherwise differ a little, and
+    # the correction at each exchange would shake a wheel on a stiff and lightly damped terrain.
+    lockstep: bool = False
 
 
 @dataclass(frozen=True)

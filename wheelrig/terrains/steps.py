@@ -32,6 +32,12 @@ def choose_steps(specs: Sequence[Specification]) -> Steps:
         needs = f"{soil_substeps:,} soil steps (the largest stable one is {safe_s:.3g} s) and {needs} of each"
     if max(multibody_substeps, soil_substeps) > MOST_SUBSTEPS:
         raise limiting.problem("simulation.time_step", f"a rig step of {rig_s:g} s needs {needs}")
+    if limits[0].lockstep and (parts := _parts(rig_s, min(multibody_s, safe_s))) > 1:
+        reason = "is too long for the soil" if safe_s < multibody_s else "is longer than the multibody step"
+        note = (
+            f"Steps: {rig_s / parts:.4g} s for rig, multibody and soil, since the given rig step, {rig_s:g} s, {reason}"
+        )
+        return Steps(rig_s / parts, 1, 1, (note,))
     notes = [note]
     if math.isfinite(soil_s) and soil_substeps > _parts(rig_s, soil_s):
         notes.append(f"The given soil step, {soil_s:g} s, is not safely stable, so the soil takes smaller ones")

@@ -1,0 +1,226 @@
+"""The SCM solver, as its users see it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from compute import backend, launch, loops, tables
+from compute.bodies import Response, response_rows
+from compute.runtime import ti
+from terrain.scm import tree
+from terrain.scm.model import Array, Body, ScmError, World, berm_reach_m
+from terrain.scm.state import (
+    SUM_FRACTION,
+    SUM_LIMIT,
+    WRENCH_WORDS,
+    Batch,
+    Box,
+    Constants,
+    Memory,
+    Method,
+    Motion,
+    Place,
+    Status,
+    Triangle,
+    Turn,
+)
+from terrain.scm.step import advance
+from terrain.scm.tiles import Tiles
+
+# The sums have room for the elastic stress of a body buried to its centre, and for damping at this speed.
+FASTEST_M_S = 100.0
+MOST_GPU_SLOTS = 1 << 15
+# Zeros are the stamps of nodes that have never borne a load, so the clock starts well after them.
+FIRST_CLOCK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Surface:
+    """The unloaded surface wherever a world's bodies have been; all else is undisturbed."""
+
+    x_m: Array  # (I,)
+    y_m: Array  # (J,)
+    height_m: Array  # (I, J) above the undisturbed surface
+    carried_m3: float  # bulldozed soil that has not been laid down yet
+
+
+class Ground:
+    """A batch of worlds, stepped together. Start a back end with `compute.start` first.
+
+    `spread` shares the nodes under each body among all threads. A GPU needs that, and a CPU gains from it only with
+    thousands of nodes under a body and more threads than worlds.
+    """
+
+    def __init__(self, worlds: Sequence[World], step_s: float, spread: bool) -> None:
+        if len({len(world.bodies) for world in worlds}) != 1 or not worlds[0].bodies:
+            raise ValueError("the worlds of a batch need the same number of bodies, at least one")
+        self.worlds = tuple(worlds)
+        self.node_steps = np.zeros(len(worlds), np.int64)
+        self._method = Method(spread, any(world.soil.repose_rad is not None for world in worlds))
+        self._batch = len(worlds), len(worlds[0].bodies)
+        pairs = [(world, body) for world in worlds for body in world.bodies]
+        self._tiles = Tiles(len(pairs), max(_widest_window(*each) for each in pairs))
+        constants = np.array([_constants(*each, step_s) for each in pairs])
+        self._constants = _table(constants, Constants.layout)
+        self._memory = tables.allocate(len(pairs), Memory.layout)
+        self._motion = tables.allocate(len(pairs), Motion.layout)
+
+        self._origin_m = np.array([world.origin_m for world in worlds])[:, None]
+        self._spacing_m = np.array([world.spacing_m for world in worlds])[:, None, None]
+        of_body = constants.reshape(*self._batch, -1, 1)
+        force_n = of_body[:, :, Constants.stress_unit.span] * self._spacing_m**2
+        self._impulse_unit = step_s * force_n * of_body[:, :, Constants.lever.span] ** np.repeat([0, 1], 3)
+
+        self._control = np.zeros(Batch.SIZE + len(worlds) * Turn.SIZE + len(pairs) * Place.SIZE, np.int32)
+        self._control[[Batch.WORLDS, Batch.BODIES, Batch.DIRECTORY_SIDE]] = *self._batch, self._tiles.side
+        self._control[[Batch.PLACES, Batch.WRENCHES]] = Batch.SIZE + len(worlds) * Turn.SIZE, len(self._control)
+        self._control[Batch.SLOTS] = _slots(len(worlds)) if spread else 1
+        self._resize(1)
+        self._turns[:, Turn.CLOCK] = FIRST_CLOCK
+        self._plant_trees([body for _, body in pairs])
+        # With no turns to take, this only compiles.
+        self._launch(1)
+
+    def advance(
+        self, position_m: Array, orientation: Array, twist: Array, free_acceleration: Array, inverse_mass: Array
+    ) -> Array:
+        """Take K steps, moving the bodies by the rule of `compute.bodies`; gives the impulses, (K, W, B, 6).
+
+        The first three arguments are (W, B, 3), (W, B, 4) and (W, B, 6); the others (K, W, B, 6) and (K, W, B, 6, 6).
+        """
+        steps = len(free_acceleration)
+        if steps != len(self._wrenches):
+            self._resize(steps)
+        offset_m = position_m - self._origin_m
+        anchor = np.rint(offset_m[..., :2] / self._spacing_m)
+        offset_m[..., :2] -= anchor * self._spacing_m
+        tables.upload(self._motion, np.concatenate([offset_m, orientation, twist], 2).reshape(-1, Motion.layout.width))
+        tables.upload(
+            self._responses, response_rows(free_acceleration, inverse_mass).reshape(-1, Response.layout.width)
+        )
+        self._places[..., Place.ANCHOR : Place.ANCHOR + 2] = anchor
+        self._control[Batch.TURNS] = turns = steps * self._batch[1]
+        self._turns[:, Turn.NUMBER] = self._wrenches[:] = 0
+        self._launch(turns + 1)
+        while halted := self._serve_halted():
+            self._launch(turns + 1 - int(self._turns[halted, Turn.NUMBER].min()))
+        return self._wrenches @ (1, 1 / SUM_FRACTION) * self._impulse_unit
+
+    def retire(self, world: int) -> None:
+        """The world's bodies feel no force from now on. Its ruts remain."""
+        self._turns[world, Turn.STATUS] = Status.RETIRED
+
+    def tile_count(self, world: int) -> int:
+        return self._tiles.count(world)
+
+    def surface(self, world: int) -> Surface:
+        first, height_m = self._tiles.heights(world)
+        spacing_m, origin_m = self.worlds[world].spacing_m, self.worlds[world].origin_m
+        x_m, y_m = (origin_m[k] + spacing_m * (first[k] + np.arange(height_m.shape[k])) for k in range(2))
+        carried_m = tables.download(self._memory)[:, Memory.carried.span].reshape(self._batch)[world].sum()
+        return Surface(x_m, y_m, height_m, float(carried_m) * spacing_m**2)
+
+    def _resize(self, steps: int) -> None:
+        """Make room for an exchange of this many steps, and name the parts of the control array."""
+        places, wrenches = self._control[[Batch.PLACES, Batch.WRENCHES]]
+        rows = steps * math.prod(self._batch)
+        self._control = np.pad(self._control[:wrenches], (0, rows * WRENCH_WORDS))
+        self._turns = self._control[Batch.SIZE : places].reshape(-1, Turn.SIZE)
+        self._places = self._control[places:wrenches].reshape(*self._batch, Place.SIZE)
+        self._wrenches = self._control[wrenches:].reshape(steps, *self._batch, 6, 2)
+        self._device_control = ti.ndarray(int, len(self._control))
+        self._responses = tables.allocate(rows, Response.layout)
+
+    def _plant_trees(self, bodies: list[Body]) -> None:
+        trees = {body: tree.build(body) for body in dict.fromkeys(bodies)}
+        # The first row is spare, since a table cannot be empty.
+        starts = np.cumsum([1, *(len(boxes) for boxes, _ in trees.values())])
+        start_of = dict(zip(trees, starts, strict=False))
+        for place, body in zip(self._places.reshape(-1, Place.SIZE), bodies, strict=True):
+            place[[Place.TREE, Place.LEAVES]] = start_of[body], len(trees[body][0]) // 2
+        self._boxes, self._triangles = (
+            _table(np.vstack([np.zeros(layout.width), *rows]), layout)
+            for rows, layout in zip(zip(*trees.values(), strict=True), (Box.layout, Triangle.layout), strict=True)
+        )
+
+    def _launch(self, changes_of_turn: int) -> None:
+        self._device_control.from_numpy(self._control)
+        surface = self._tiles.nodes, self._tiles.stamps, self._tiles.directory
+        bodies = self._boxes, self._triangles, self._constants, self._memory, self._motion, self._responses
+        launches = range(changes_of_turn if self._method.spread else 1)
+        launch.repeat(advance, self._method, (*surface, *bodies, self._device_control), launches)
+        self._control[:] = self._device_control.to_numpy()
+        self.node_steps += self._turns[:, Turn.NODE_STEPS]
+        self._turns[:, Turn.NODE_STEPS] = 0
+
+    def _serve_halted(self) -> list[int]:
+        """Give tiles to the worlds that have halted for them, and name those worlds."""
+        statuses = self._turns[:, Turn.STATUS].tolist()
+        if Status.OVERLOADED in statuses:
+            raise ScmError(
+                "the stress under a body passed any that the soil can give: the body is buried or far too fast, "
+                "or the time step is too long"
+            )
+        halted = [world for world, status in enumerate(statuses) if status == Status.NEEDS_TILES]
+        for world in halted:
+            turn = self._turns[world]
+            body = turn[Turn.NUMBER] % self._batch[1]
+            mapped = self._tiles.map(world, world * self._batch[1] + body, turn[Turn.WINDOW : Turn.WINDOW + 4])
+            self._places[world, body, Place.MAPPED : Place.MAPPED + 4] = mapped
+            turn[Turn.STATUS] = Status.WAITING
+        if halted:
+            self._tiles.send()
+        return halted
+
+
+def _table(rows: Array, layout: tables.Layout) -> tables.DeviceArray:
+    table = tables.allocate(len(rows), layout)
+    tables.upload(table, rows)
+    return table
+
+
+def _slots(world_count: int) -> int:
+    share = math.ceil(loops.worker_count() / world_count)
+    return share if backend().on_cpu else min(share, MOST_GPU_SLOTS)
+
+
+def _reach_m(world: World, body: Body) -> float:
+    """In bulldozing, at least the footprint's border is in the window."""
+    reach_m = berm_reach_m(world.soil, *body.hull_m)
+    return reach_m and reach_m + world.spacing_m
+
+
+def _widest_window(world: World, body: Body) -> int:
+    """In nodes, whatever the body's orientation."""
+    radius_m, width_m = body.hull_m
+    return math.ceil(2 * (math.hypot(radius_m, radius_m, width_m / 2) + _reach_m(world, body)) / world.spacing_m) + 2
+
+
+def _constants(world: World, body: Body, step_s: float) -> Array:
+    soil, (radius_m, width_m) = world.soil, body.hull_m
+    lever_m = math.hypot(radius_m, width_m / 2)
+    most_nodes = (2 * lever_m / world.spacing_m + 1) ** 2
+    stress_limit_pa = 2 * (soil.stiffness_pa_m * lever_m + soil.damping_pa_s_m * FASTEST_M_S)
+    values = {
+        Constants.step: step_s,
+        Constants.spacing: world.spacing_m,
+        Constants.bekker: (soil.cohesive_modulus, soil.frictional_modulus, soil.exponent),
+        Constants.strength: (soil.cohesion_pa, math.tan(soil.friction_rad), soil.shear_modulus_m),
+        Constants.stiffness: soil.stiffness_pa_m,
+        Constants.damping: soil.damping_pa_s_m,
+        Constants.repose_drop: world.spacing_m * math.tan(soil.repose_rad or 0.0),
+        Constants.berm_reach: _reach_m(world, body),
+        Constants.hull: (radius_m, width_m / 2),
+        Constants.drum: (body.drum_radius_m, body.drum_width_m / 2),
+        Constants.sweep: body.sweep_radius_m,
+        Constants.stress_limit: stress_limit_pa,
+        Constants.stress_unit: stress_limit_pa * most_nodes / SUM_LIMIT,
+        Constants.height_unit: 2 * lever_m * most_nodes / SUM_LIMIT,
+        Constants.lever: lever_m,
+    }
+    row = np.zeros(Constants.layout.width)
+    for column, value in values.items():
+        row[column.span] = value
+    return row

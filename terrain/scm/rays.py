@@ -1,0 +1,99 @@
+"""Where a vertical line first meets a shape, coming from below."""
+
+from compute.runtime import ti
+from compute.tables import read
+from terrain.scm.state import Box, Triangle
+
+MISS = 1e9
+TINY = 1e-12
+# Triangles overlap by this share of their size, so that no line passes between two of them.
+OVERLAP = 1e-5
+
+
+@ti.func
+def tilted(axis):
+    """A unit vector, up to its sign, as its level direction (2), and the cosine and sine of its climb; neither is 0."""
+    upward = axis * ti.select(axis[2] < 0, -1.0, 1.0)
+    cosine = upward[:2].norm()
+    heading = ti.select(cosine > TINY, upward[:2] / ti.max(cosine, TINY), ti.Vector([1.0, 0.0]))
+    return ti.Vector([heading[0], heading[1], ti.max(cosine, TINY), ti.max(upward[2], TINY)])
+
+
+@ti.func
+def under_cylinder(offset, axis, radius, half_length):
+    """The height above the cylinder's centre, for a line at a level `offset` from it. The axis is from `tilted`.
+
+    The upright plane through the line and along the axis cuts the cylinder in a rectangle.
+    """
+    height = MISS
+    squared = radius**2 - offset.cross(axis[:2]) ** 2
+    if squared > 0:
+        along, half_height, cosine, sine = offset.dot(axis[:2]), ti.sqrt(squared), axis[2], axis[3]
+        enters = ti.max((along * sine - half_height) / cosine, (-half_length - along * cosine) / sine)
+        leaves = ti.min((along * sine + half_height) / cosine, (half_length - along * cosine) / sine)
+        if enters <= leaves:
+            height = enters
+    return height
+
+
+@ti.func
+def under_edge(start, end, radius):
+    """For the line x = y = 0, and a cylinder round an edge with a ball at its start."""
+    height = MISS
+    squared = radius**2 - start[:2].norm_sqr()
+    if squared > 0:
+        height = start[2] - ti.sqrt(squared)
+    edge = end - start
+    if start[:2].cross(edge[:2]) ** 2 < radius**2 * edge[:2].norm_sqr():
+        middle, length = (start + end) / 2, edge.norm()
+        height = ti.min(height, middle[2] + under_cylinder(-middle[:2], tilted(edge / length), radius, length / 2))
+    return height
+
+
+@ti.func
+def under_triangle(a, b, c, radius):
+    """For the line x = y = 0, and a triangle thickened all round by the radius."""
+    height = MISS
+    normal = (b - a).cross(c - a)
+    # The face that looks down has moved by the radius along its normal.
+    shift = normal * (ti.select(normal[2] > 0, -radius, radius) / ti.max(normal.norm(), TINY**1.5))
+    p, q, r = a[:2] + shift[:2], b[:2] + shift[:2], c[:2] + shift[:2]
+    weights = ti.Vector([q.cross(r), r.cross(p), p.cross(q)]) * ti.select(normal[2] > 0, 1.0, -1.0)
+    total = weights.sum()
+    if total > TINY**1.5 and weights.min() >= -OVERLAP * total:
+        height = weights.dot(ti.Vector([a[2], b[2], c[2]])) / total + shift[2]
+    elif radius > 0:
+        start, end, following = a, b, c
+        for _ in range(3):
+            height = ti.min(height, under_edge(start, end, radius))
+            start, end, following = end, following, start
+    return height
+
+
+@ti.func
+def under_triangles(ground: ti.template(), tree, leaves, rotation, offset, radius, highest):
+    """The height above the body's origin, or `highest` if that is less."""
+    shift = ti.Vector([offset[0], offset[1], 0.0])
+    origin, up = shift @ rotation, rotation[2, :]
+    per_height = 1 / ti.select(ti.abs(up) > TINY, up, TINY)
+    height, box = highest, 1
+    while box > 0:
+        to_low = (read(ground.boxes, tree + box, Box.low) - origin) * per_height
+        to_high = (read(ground.boxes, tree + box, Box.high) - origin) * per_height
+        crossed = ti.min(to_low, to_high).max() <= ti.min(ti.max(to_low, to_high).min(), height)
+        if crossed and box < leaves:
+            box *= 2
+        else:
+            if crossed:
+                for row in range(tree + 2 * (box - leaves), tree + 2 * (box - leaves) + 2):
+                    a = rotation @ read(ground.triangles, row, Triangle.corners[0]) - shift
+                    b = rotation @ read(ground.triangles, row, Triangle.corners[1]) - shift
+                    c = rotation @ read(ground.triangles, row, Triangle.corners[2]) - shift
+                    low, high = ti.min(a, b, c) - radius, ti.max(a, b, c) + radius
+                    if ti.max(low[0], low[1], -high[0], -high[1], low[2] - height) <= 0:
+                        height = ti.min(height, under_triangle(a, b, c, radius))
+            # On to the next box that is not inside this one; past the root, that is box 0.
+            while box & 1:
+                box >>= 1
+            box += ti.select(box > 0, 1, 0)
+    return height
