@@ -24,6 +24,8 @@ KeyPath = tuple[str, ...]
 _YAML_FILES = (("rig",), ("rig", "solver"), ("terrain",), ("terrain", "model"), ("terrain", "crm", "solver"))
 _JSON_FILES = tuple(("rig", "model", key) for key in wheel_files.JSON_MODELS)
 
+_TIRE_MATERIAL = ("rig", "model", "tire_json", "Contact Material")
+
 _VERSION = re.compile(r"1[01]\.\d+(\.\d+)?")
 _VERSIONS = "10.x or 11.x, such as 10.0"
 
@@ -85,17 +87,21 @@ class _Loading:
 
     def check(self, data_dir: Path | None) -> Specification | None:
         self._problems += [*unsupported.refuse_keys(self._root), *unsupported.refuse_kinds(self._root)]
-        self._take_keys_of_other_terrains()
         if (model := self._root.find("rig", "model")) is not None and model.outcome is None:
             self.unread += [dotted(["rig.model", *path]) for path in wheel_files.take_unread_json_keys(model)]
+        self._take_keys_idle_on_this_terrain()
+        if model is not None and model.outcome is None:
             wheel_files.build_wheel(model, data_dir, self._problems)
         return validate(Specification, self._root, self._problems)
 
-    def _take_keys_of_other_terrains(self) -> None:
+    def _take_keys_idle_on_this_terrain(self) -> None:
         kind = self._root.text("terrain", "type").upper()
         idle: list[KeyPath] = [("terrain", section) for section in other_sections(kind)]
         if kind in KINDS and kind not in BEDS:
             idle.append(("terrain", "patch", "depth"))
+        if kind in ("SCM", "CRM"):
+            idle += [_TIRE_MATERIAL, *(("rig", "model", "parameters", key) for key in ("friction", "restitution"))]
+        idle += [(*_TIRE_MATERIAL, key) for key in ("Properties", "Coefficients")]
         self.unread += [dotted(path) for path in idle if self._root.take(*path) is not None]
 
     @staticmethod

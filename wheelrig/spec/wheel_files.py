@@ -44,7 +44,7 @@ def take_unread_json_keys(model: Node) -> list[tuple[str, str]]:
         content.take("Visualization")
         known = Schema.of(json_model).keys
         for key, node in list(content.value.items()):
-            if key == "Contact Material" or (node.place.source.is_file and suggestion(key, known) is None):
+            if node.place.source.is_file and suggestion(key, known) is None:
                 content.take(key)
                 taken.append((file_key, key))
     return taken

@@ -1,13 +1,16 @@
 """Validated parameters to a `Wheel`."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from coupling.shapes import Drum, Grousers, Mesh, Shape
 from wheelrig.wheels import mesh_file, mesh_frame
 from wheelrig.wheels.parameters import (
     MAX_LENGTH_M,
     AssemblyParameters,
+    ContactMaterial,
     GrouseredParameters,
     MeshParameters,
     RigidTireJson,
@@ -19,6 +22,8 @@ from wheelrig.wheels.wheel import Inertia, Wheel, WheelError
 # Project Chrono's mesh of the VIPER wheel (0.25 m to the tips, 0.2 m wide) at 1500 kg/m³.
 VIPER_MASS_KG = 10.51
 VIPER_INERTIA_KG_M2 = (0.1683, 0.2657, 0.1683)
+VIPER_FRICTION = 0.8
+VIPER_RESTITUTION = 0.01
 # Any other wheel is by default built like that one: as heavy for the space it sweeps, and with the mass as far out.
 SWEPT_DENSITY_KG_M3 = 270.0
 SPIN_INERTIA_PER_MASS_RADIUS2 = 0.4
@@ -60,7 +65,8 @@ def build_rigid_tire(wheel: WheelJson, tire: RigidTireJson, mesh_path: Path | No
         shape = Mesh(vertices_m, triangles, tire.contact_mesh.sweep_sphere_radius)
     roll, spin, yaw = (of_wheel + of_tire for of_wheel, of_tire in zip(wheel.inertia, tire.inertia, strict=True))
     description = f"{tire.name or 'rigid tire'}: {_describe(shape)}"
-    return Wheel(description, wheel.mass + tire.mass, (roll, spin, yaw), wheel.mass, tire.radius, shape)
+    built = Wheel(description, wheel.mass + tire.mass, (roll, spin, yaw), wheel.mass, tire.radius, shape)
+    return replace(built, **_material(tire.contact_material)) if tire.contact_material else built
 
 
 def _viper(given: ViperParameters) -> Wheel:
@@ -69,7 +75,8 @@ def _viper(given: ViperParameters) -> Wheel:
     drum = _drum(given.radius, given.width, blades, "grouser_width")
     mass_kg = given.mass or VIPER_MASS_KG
     roll, spin, yaw = (moment * mass_kg / VIPER_MASS_KG for moment in VIPER_INERTIA_KG_M2)
-    return _assembly(f"Viper_wheel: {_describe(drum)}", drum, given, (mass_kg, (roll, spin, yaw)))
+    wheel = _assembly(f"Viper_wheel: {_describe(drum)}", drum, given, (mass_kg, (roll, spin, yaw)))
+    return replace(wheel, **{"friction": VIPER_FRICTION, "restitution": VIPER_RESTITUTION} | _material(given))
 
 
 def _grousered(given: GrouseredParameters, angle_degrees: bool) -> Wheel:
@@ -117,7 +124,11 @@ def _assembly(
     _check_reference_radius(radius_m, shape, "reference_radius")
     if assumed := [key for key in ("mass", "inertia") if getattr(given, key) is None]:
         description += f"; default {' and '.join(assumed)}"
-    return Wheel(description, mass_kg, given.inertia or inertia, mass_kg, radius_m, shape)
+    return Wheel(description, mass_kg, given.inertia or inertia, mass_kg, radius_m, shape, **_material(given))
+
+
+def _material(given: AssemblyParameters | ContactMaterial) -> dict[str, Any]:
+    return given.model_dump(include={"friction", "restitution"}, exclude_none=True)
 
 
 def _estimate_mass_and_inertia(shape: Shape, given_mass_kg: float | None) -> tuple[float, Inertia]:

@@ -9,6 +9,7 @@ MAX_GROUSERS = 1000
 
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
 GrouserCount = Annotated[int, Field(ge=0, le=MAX_GROUSERS)]
 PrincipalInertia = tuple[Positive, Positive, Positive]
 _UPPER_CASE = BeforeValidator(lambda given: given.upper() if isinstance(given, str) else given)
@@ -34,6 +35,11 @@ class AssemblyParameters(_Model):
     """[Ixx, Iyy, Izz] about the hub (kg·m²); Y is the spin axis. Default: estimated from the mass and the size."""
     reference_radius: Positive | None = None
     """The radius that slip and sinkage refer to (m). Default: the tips."""
+    friction: NonNegative | None = None
+    """Of the wheel's surface; a contact takes the smaller of this and the terrain's. Default: 0.8 for Viper_wheel;
+    otherwise the terrain's."""
+    restitution: Share | None = None
+    """Likewise. Default: 0.01 for Viper_wheel; otherwise the terrain's."""
 
 
 class ViperParameters(AssemblyParameters):
@@ -115,6 +121,19 @@ class ContactMesh(_Model):
     """Thickens the mesh all round (m)."""
 
 
+class ContactMaterial(_Model):
+    """A contact takes the smaller of each value and the terrain's."""
+
+    friction: NonNegative = Field(alias="Coefficient of Friction")
+    """Coulomb's coefficient."""
+    restitution: Share = Field(alias="Coefficient of Restitution")
+    """The speed of a rebound, as a share of the speed of the impact."""
+    properties: dict[str, Any] | None = Field(None, alias="Properties")
+    """No effect: the tire is perfectly rigid."""
+    coefficients: dict[str, Any] | None = Field(None, alias="Coefficients")
+    """No effect, likewise."""
+
+
 class RigidTireJson(_Model):
     """Chrono's `RigidTire` template."""
 
@@ -132,8 +151,8 @@ class RigidTireJson(_Model):
     """Mass without the wheel (kg)."""
     inertia: tuple[NonNegative, NonNegative, NonNegative] = Field(alias="Inertia")
     """[Ixx, Iyy, Izz] about the hub (kg·m²)."""
-    contact_material: dict[str, Any] | None = Field(None, alias="Contact Material")
-    """No effect on SPH soil, which does not slip on the tire."""
+    contact_material: ContactMaterial | None = Field(None, alias="Contact Material")
+    """Omitted: the terrain's. No effect on SCM and CRM soil, which does not slip on the tire."""
     contact_mesh: ContactMesh | None = Field(None, alias="Contact Mesh")
     """Without it the tire is a solid cylinder."""
     visualization: dict[str, Any] | None = Field(None, alias="Visualization")

@@ -1,5 +1,6 @@
 """The wheel under test, as the rig and the terrain see it."""
 
+import math
 from dataclasses import dataclass
 
 from coupling.shapes import Drum, Shape
@@ -29,6 +30,9 @@ class Wheel:
     rim_mass_kg: float  # without the tire; the rig's own bodies are sized from it
     radius_m: float  # what slip and sinkage refer to
     shape: Shape
+    # A contact takes the smaller of these and the terrain's, so the defaults leave the choice to the terrain.
+    friction: float = math.inf
+    restitution: float = 1.0
 
     @property
     def outer_radius_m(self) -> float:
