@@ -46,6 +46,11 @@ def backend() -> Backend:
     return _running
 
 
+def host() -> Backend:
+    """One thread of the CPU, for a run that has no kernels. It starts nothing."""
+    return Backend("cpu", _device_name("cpu"), 1, "float64")
+
+
 def start(arch: str = "auto", threads: int | None = None, precision: str = "float32") -> Backend:
     """Start Taichi, or keep it if it already runs so. A restart frees every array made before it.
 

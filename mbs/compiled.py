@@ -18,7 +18,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 def cache_folder() -> Path:
     """A folder of the user's own, named after the sources: Numba misses an edit to a function in another file."""
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache / "wheelrig")
     return root / f"mbs-{hashlib.sha256(sources).hexdigest()[:16]}"

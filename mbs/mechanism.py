@@ -1,4 +1,4 @@
-"""The description of one world: bodies, joints, motors and loads, given in world axes as they stand at the start."""
+"""The description of one world: bodies, joints, motors, loads and tires, in world axes as they stand at the start."""
 
 import math
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from mbs.functions import Function
 from mbs.records import ANGLE, BODY, BODY_STATE, DISTANCE, OFFSET, PERPENDICULAR, ROW, Array, Record
+from mbs.tires.tire import Road, Tire
 from mbs.vectors import store_rotation
 
 GROUND = 0
@@ -59,6 +60,7 @@ class Mechanism:
         self.row_names: list[str] = []  # of the joint or motor that each row belongs to
         self.rows: list[Record] = []
         self.drives: list[tuple[int, Drive]] = []  # each motor's row, and what it prescribes
+        self.tires: list[tuple[int, Tire, Road]] = []  # with the body of each
 
     def add_body(
         self,
@@ -86,6 +88,11 @@ class Mechanism:
         """A constant force at the centre of mass, and a constant torque, in world axes."""
         self.bodies[body]["force"] += force_n
         self.bodies[body]["torque"] += torque_n_m
+
+    def add_tire(self, body: int, tire: Tire, road: Road) -> None:
+        """The body's Y axis is the axle, and its centre of mass the wheel's centre. Its mass includes the tire's."""
+        self._check_bodies("a tire", GROUND, body)
+        self.tires.append((body, tire, road))
 
     def add_joint(
         self, name: str, joint: Joint, parent: int, child: int, point_m: ArrayLike, axis: ArrayLike = (0.0, 0.0, 1.0)

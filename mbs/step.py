@@ -12,6 +12,7 @@ from mbs.compiled import helper, kernel
 from mbs.constraints import constrained_inverse_mass, factorise, linearise, position_error, rate, solve
 from mbs.functions import evaluate
 from mbs.records import DONE, NOT_CLOSED, NOT_FINITE, SINGULAR, Array, Record, Records
+from mbs.tires.contact import tire_wrench
 from mbs.vectors import Vector, add, cross, dot, load, scale, store, store_rotation, subtract, times, turned
 from mbs.vectors import transposed_times as to_body
 
@@ -19,6 +20,9 @@ JOINT_TOLERANCE = 1e-10  # m or rad
 ROUND_OFF = 1e-15  # of a position, as a fraction of its distance from the origin
 MAX_ITERATIONS = 50
 SAME_INSTANT = 1e-6  # two times within this fraction of a step differ only by round-off
+
+# (W, T) TIRE; (W, T) TIRE_STATE, advanced in place; (6, 6) to work in; and the History's two arrays, zero on entry
+Tiring = tuple[Records, Records, Array, Array, Array]
 
 
 @helper
@@ -53,6 +57,12 @@ def start_body(body: Record, state: Record, work: Record, step_s: float) -> None
     store(work.angular, add(spin, scale(step_s, times(work.inverse_inertia, load(body.torque)))))
     store(work.gyroscopic, (0.0, 0.0, 0.0))
     update_gyroscopic(body, work, spin, step_s)
+
+
+@helper
+def apply_impulse(body: Record, work: Record, share: float, linear: Vector, angular: Vector) -> None:
+    store(work.linear, add(load(work.linear), scale(share * body.inverse_mass, linear)))
+    store(work.angular, add(load(work.angular), scale(share, times(work.inverse_inertia, angular))))
 
 
 @helper
@@ -155,6 +165,7 @@ def advance_worlds(
     bodies_out: Records,  # (K, W, B) BODY_STATE after each step
     motors_out: Records,  # (K, W, M) MOTOR_STATE after each step
     inverse_mass_out: Array,  # (K, W, B, 6, 6), or empty if it is not wanted
+    tiring: Tiring | None,  # with None, the tires' code is not even compiled
 ) -> tuple[int, int, int, int]:
     """Take K steps in every running world. Return the outcome and, on failure, the world, step and row or body."""
     for world in range(len(running)):
@@ -170,11 +181,10 @@ def advance_worlds(
                 for b in range(1, len(bodies)):
                     start_body(bodies[b], states[b], body_work[b], substep_s)
                 for n in range(len(watched)):
-                    work, impulse = body_work[watched[n]], impulses[step, world, n]
-                    push = scale(bodies[watched[n]].inverse_mass / substeps, load(impulse))
-                    twirl = scale(1 / substeps, times(work.inverse_inertia, (impulse[3], impulse[4], impulse[5])))
-                    store(work.linear, add(load(work.linear), push))
-                    store(work.angular, add(load(work.angular), twirl))
+                    b, impulse = watched[n], impulses[step, world, n]
+                    apply_impulse(
+                        bodies[b], body_work[b], 1 / substeps, load(impulse), (impulse[3], impulse[4], impulse[5])
+                    )
                 for m in range(len(motors)):
                     i = motors[m].row
                     aim_motor(motors[m], rows[i].rest, numbers, end_s, substep_s, row_work[i])
@@ -189,6 +199,21 @@ def advance_worlds(
                         constrained_inverse_mass(
                             b, bodies[b].inverse_mass, body_work[b], rows, row_work, factor, columns, out
                         )
+                if tiring is not None:
+                    tires, tire_states, inverse_mass, impulses_out, deflections_out = tiring
+                    for n in range(tires.shape[1]):
+                        tire, out = tires[world, n], impulses_out[step, world, n]
+                        b, work = tire.body, body_work[tire.body]
+                        constrained_inverse_mass(
+                            b, bodies[b].inverse_mass, work, rows, row_work, factor, columns, inverse_mass
+                        )
+                        force, moment, deflections_out[step, world, n] = tire_wrench(
+                            tire, tire_states[world, n], numbers, states[b], work.rotation, inverse_mass, substep_s
+                        )
+                        apply_impulse(bodies[b], work, substep_s, force, moment)
+                        for axis in range(3):
+                            out[axis] += substep_s * force[axis]
+                            out[3 + axis] += substep_s * moment[axis]
                 outcome, where = close_joints(bodies, rows, states, body_work, row_work, factor, columns[0], substep_s)
                 if outcome != DONE:
                     return outcome, world, step, where

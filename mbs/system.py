@@ -10,6 +10,7 @@ from mbs import records
 from mbs.mechanism import GROUND, Mechanism, MechanismError
 from mbs.records import Array, Records
 from mbs.step import advance_worlds
+from mbs.tires.records import TIRE, TIRE_STATE
 
 _NO_INVERSE_MASS = np.empty((0, 0, 0, 6, 6))
 
@@ -19,10 +20,12 @@ class History(NamedTuple):
 
     bodies: Records  # (K, W, B) of the watched bodies: position_m, orientation, twist
     motors: Records  # (K, W, M): travel, speed, force
+    tire_impulses: Array  # (K, W, T, 6) of the road on each tire's body during the step, about its centre of mass
+    tire_deflections_m: Array  # (K, W, T) at the start of the step's last substep
 
 
 class System:
-    """One world for each mechanism. They need the same numbers of bodies, constraints and motors; all else may differ.
+    """One world for each mechanism. They need the same number of each kind of part; all else may differ.
 
     A step of `step_s` is taken as `substeps` equal parts. The `watched` bodies, by default all, are those that take
     impulses and appear in histories.
@@ -31,12 +34,12 @@ class System:
     def __init__(
         self, mechanisms: Sequence[Mechanism], step_s: float, substeps: int = 1, watched: Sequence[int] | None = None
     ) -> None:
-        sizes = {(len(each.bodies), len(each.rows), len(each.drives)) for each in mechanisms}
+        sizes = {(len(each.bodies), len(each.rows), len(each.drives), len(each.tires)) for each in mechanisms}
         if len(sizes) != 1:
-            raise MechanismError("a batch needs mechanisms with equal numbers of bodies, constraints and motors")
+            raise MechanismError("a batch needs mechanisms with equal numbers of bodies, constraints, motors and tires")
         if not (0 < step_s < math.inf and substeps >= 1):
             raise MechanismError("the step and the number of substeps must be positive")
-        ((body_count, row_count, motor_count),) = sizes
+        ((body_count, row_count, motor_count, tire_count),) = sizes
         self.watched = np.array(range(1, body_count) if watched is None else watched, np.int64)
         if not all(GROUND < body < body_count for body in self.watched):
             raise MechanismError("only the mechanism's moving bodies can be watched")
@@ -44,11 +47,15 @@ class System:
         self.running = np.ones(len(mechanisms), bool)  # clear an entry to stop that world
         self.bodies = np.array([each.states for each in mechanisms], records.BODY_STATE)  # (W, bodies)
         self.motors = np.zeros((len(mechanisms), motor_count), records.MOTOR_STATE)
+        self._tire_states = np.zeros((len(mechanisms), tire_count), TIRE_STATE)
         self._mechanisms = mechanisms
+        numbers: list[float] = []  # one pool for all functions and tables
+        motors, self._tires = _pack_motors(mechanisms, numbers), _pack_tires(mechanisms, numbers)
         self._model = (
             np.array([each.bodies for each in mechanisms], records.BODY),
             np.array([each.rows for each in mechanisms], records.ROW),
-            *_pack_motors(mechanisms),
+            motors,
+            np.array(numbers, float),
         )
         body_work = np.zeros(body_count, records.BODY_WORK)
         body_work["rotation"][GROUND] = np.eye(3).ravel()
@@ -65,7 +72,7 @@ class System:
         applied = np.zeros(shape) if impulses is None else np.ascontiguousarray(impulses, float)
         if applied.shape != shape:
             raise MechanismError(f"the impulses have shape {applied.shape}, not {shape}")
-        history = self._run(self.bodies, self.motors, applied, _NO_INVERSE_MASS)
+        history = self._run(self.bodies, self.motors, self._tire_states, applied, _NO_INVERSE_MASS)
         self.steps_done += steps
         return history
 
@@ -77,11 +84,15 @@ class System:
         """
         shape = (steps, len(self.running), len(self.watched), 6)
         inverse_mass = np.zeros((*shape, 6))
-        return self._run(self.bodies.copy(), self.motors.copy(), np.zeros(shape), inverse_mass), inverse_mass
+        states = self.bodies.copy(), self.motors.copy(), self._tire_states.copy()
+        return self._run(*states, np.zeros(shape), inverse_mass), inverse_mass
 
-    def _run(self, bodies: Records, motors: Records, impulses: Array, inverse_mass: Array) -> History:
+    def _run(self, bodies: Records, motors: Records, tires: Records, impulses: Array, inverse_mass: Array) -> History:
         history = History(
-            np.zeros(impulses.shape[:3], records.BODY_STATE), np.zeros((len(impulses), *motors.shape), motors.dtype)
+            np.zeros(impulses.shape[:3], records.BODY_STATE),
+            np.zeros((len(impulses), *motors.shape), motors.dtype),
+            np.zeros((len(impulses), *tires.shape, 6)),
+            np.zeros((len(impulses), *tires.shape)),
         )
         outcome, world, step, where = advance_worlds(
             *self._model,
@@ -97,6 +108,7 @@ class System:
             history.bodies,
             history.motors,
             inverse_mass,
+            (self._tires, tires, np.zeros((6, 6)), *history[2:]) if tires.size else None,
         )
         if outcome != records.DONE:
             place = f" in world {world}" if len(self.running) > 1 else ""
@@ -116,9 +128,8 @@ def _cause(mechanism: Mechanism, outcome: int, where: int) -> str:
     return f"'{name}' cannot be closed: the mechanism has locked, or it moves too far in one step"
 
 
-def _pack_motors(mechanisms: Sequence[Mechanism]) -> tuple[Records, Array]:
-    """The motors' records, and one pool with the numbers of all their functions."""
-    numbers: list[float] = []
+def _pack_motors(mechanisms: Sequence[Mechanism], numbers: list[float]) -> Records:
+    """The motors' records. The numbers of their functions are added to the pool."""
     motors = np.zeros((len(mechanisms), len(mechanisms[0].drives)), records.MOTOR)
     for world, mechanism in enumerate(mechanisms):
         for index, (row, drive) in enumerate(mechanism.drives):
@@ -127,4 +138,16 @@ def _pack_motors(mechanisms: Sequence[Mechanism]) -> tuple[Records, Array]:
             timing = drive.on_s, drive.off_s, drive.delay_s
             packed_function = function.kind, first, len(numbers), function.repeat or 0
             motors[world, index] = (row, drive.holds == "speed", *timing, *packed_function)
-    return motors, np.array(numbers, float)
+    return motors
+
+
+def _pack_tires(mechanisms: Sequence[Mechanism], numbers: list[float]) -> Records:
+    """The tires' records. The numbers of their spring tables are added to the pool."""
+    tires = np.zeros((len(mechanisms), len(mechanisms[0].tires)), TIRE)
+    for world, mechanism in enumerate(mechanisms):
+        for index, (body, tire, road) in enumerate(mechanism.tires):
+            record, table = tire.pack(road)
+            record["body"], record["table_from"], record["table_to"] = body, len(numbers), len(numbers) + len(table)
+            numbers += table.tolist()
+            tires[world, index] = record
+    return tires

@@ -11,7 +11,7 @@ from mbs.compiled import helper, kernel
 from mbs.records import Array, Record, Records
 from mbs.step import SAME_INSTANT
 from wheelrig.channels import CHANNELS
-from wheelrig.rig import CARRIER_MOTOR, SPIN_MOTOR, Rig
+from wheelrig.rig import CARRIER_MOTOR, SPIN_MOTOR, Rig, radius_share
 from wheelrig.sequence import steps_to_reach
 from wheelrig.spec import Specification
 
@@ -36,6 +36,7 @@ _SETTINGS = np.dtype(
             "unmeasured_steps",
             "last_step",
             "radius_m",
+            "radius_share",
             "rear_x_m",
             "front_x_m",
             "floor_z_m",
@@ -69,6 +70,7 @@ class Recorder:
                 rig.sequence.unmeasured_steps,
                 steps_to_reach(spec.end_time_s, rig_step_s),
                 spec.wheel.radius_m,
+                radius_share(spec.wheel),
                 *rig.hub_range_x_m,
                 rig.hub_floor_z_m,
                 rig.hub_zero_sinkage_z_m,
@@ -80,6 +82,10 @@ class Recorder:
         self._rig_step_s = rig_step_s
         self.steps = self._progress["steps"]  # (W,) rig steps up to the end of each run
         self.endings = self._progress["ending"]  # (W,) Ending
+
+    def steps_left(self) -> float:
+        """Until the next of the running worlds reaches its end time."""
+        return float((self._settings["last_step"] - self.steps)[self.endings == Ending.NOT_YET].min())
 
     def record(self, history: History, impulses: Array) -> list[Array]:
         """Each world's new rows, from the hub's history and the terrain's impulses on it."""
@@ -94,17 +100,18 @@ class Recorder:
             CARRIER_MOTOR,
             SPIN_MOTOR,
             impulses,
+            history.tire_deflections_m,
             rows.view(_ROW),
         )
         return [rows[world, :count].copy() for world, count in enumerate(self._progress["new_rows"].tolist())]
 
 
 @helper
-def _write_state(row: Record, settings: Record, hub: Record, carrier: Record, spin: Record) -> None:
+def _write_state(row: Record, zero_sinkage_z_m: float, hub: Record, carrier: Record, spin: Record) -> None:
     row.wheel_angular_speed, row.wheel_angle = spin.speed, spin.travel
     row.carrier_speed, row.carrier_position = carrier.speed, carrier.travel
     row.hub_position_x, row.hub_position_y, row.hub_position_z = hub.position_m[0], hub.position_m[1], hub.position_m[2]
-    row.sinkage = settings.zero_sinkage_z_m - hub.position_m[2]
+    row.sinkage = zero_sinkage_z_m - hub.position_m[2]
 
 
 @helper
@@ -147,6 +154,7 @@ def _record(
     carrier_motor: int,
     spin_motor: int,
     impulses: Array,  # (K, W, 1, 6)
+    deflections_m: Array,  # (K, W, 1) of a handling tire; (K, W, 0) without one
     rows_out: Records,  # (W, K, 1), zero on entry
 ) -> None:
     for world in range(len(all_progress)):
@@ -171,10 +179,11 @@ def _record(
                 progress.frames += 1
                 progress.new_rows += 1
                 row.time = progress.steps * rig_step_s
-                _write_state(row, settings, hub, carrier, spin)
+                shorter_m = settings.radius_share * deflections_m[step, world, 0] if deflections_m.shape[2] else 0.0
+                _write_state(row, settings.zero_sinkage_z_m - shorter_m, hub, carrier, spin)
                 if progress.measured_steps:
                     row.measuring = 1.0
-                    _write_slips(row, settings.radius_m, hub)
+                    _write_slips(row, settings.radius_m - shorter_m, hub)
                     _write_means(row, progress)
             if hub.position_m[2] <= settings.floor_z_m:
                 progress.ending = Ending.FLOOR.value

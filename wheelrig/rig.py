@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mbs import GROUND, Joint, Mechanism
+from mbs import GROUND, Joint, Mechanism, Road, TireModel
 from wheelrig.sequence import Sequence, plan_sequence, refuse_slip_angle_jumps
 from wheelrig.spec import Specification
 from wheelrig.terrains import Placement, kind_of
+from wheelrig.wheels import Wheel
 
 HUB_START_M = (0.0, 0.3, -0.4)
 # Indices, in the order in which _mechanism adds the bodies and the motors.
@@ -72,8 +73,11 @@ def build_rig(spec: Specification, rig_step_s: float) -> Rig:
     sequence = plan_sequence(spec, gap_m, rig_step_s)
     refuse_slip_angle_jumps(spec, sequence.slip_angle, rig_step_s)
     lifted_kg, added_load_n = _loading(spec)
+    mechanism = _mechanism(spec, sequence, lifted_kg, added_load_n)
+    if wheel.tire:
+        mechanism.add_tire(HUB, wheel.tire, Road(surface_z_m, spec.terrain.rigid.friction))
     return Rig(
-        mechanism=_mechanism(spec, sequence, lifted_kg, added_load_n),
+        mechanism=mechanism,
         sequence=sequence,
         placement=Placement(surface_z_m=surface_z_m, rear_x_m=rear_x_m, centre_y_m=HUB_START_M[1]),
         hub_range_x_m=(rear_x_m + margin_m, rear_x_m + length_m - margin_m) if patch.has_ends else _ENDLESS,
@@ -81,6 +85,12 @@ def build_rig(spec: Specification, rig_step_s: float) -> Rig:
         hub_zero_sinkage_z_m=surface_z_m + wheel.radius_m + reach_m - wheel.reach_below_hub_m(0.0),
         notes=_notes(spec, sequence, lifted_kg, added_load_n),
     )
+
+
+def radius_share(wheel: Wheel) -> float:
+    """The share of a handling tire's deflection that comes off the radius which slip and sinkage refer to."""
+    # Chrono's Fiala tire rolls on its loaded radius, but reports the unloaded one.
+    return wheel.tire.rolling_share if wheel.tire and wheel.tire.model != TireModel.Fiala else 0.0
 
 
 def _loading(spec: Specification) -> tuple[float, float]:
@@ -127,9 +137,13 @@ def _notes(spec: Specification, sequence: Sequence, lifted_kg: float, added_load
         load += f"; the wheel alone weighs more, so a counterweight lifts {-added_load_n:.4g} N"
     elif added_load_n > 0:
         load += "; with no gravity, it is applied as a constant force"
+    radius = f"a radius of {wheel.radius_m:.4g} m"
+    if share := radius_share(wheel):
+        radius += f" less {'the' if share == 1 else 'a third of the'} tire's deflection"
     notes = [
         f"Wheel: {wheel.description}; mass {wheel.mass_kg:.4g} kg, inertia ({inertia}) kg·m²; "
-        f"slip and sinkage refer to a radius of {wheel.radius_m:.4g} m",
+        f"slip and sinkage refer to {radius}",
+        *wheel.notes,
         load,
     ]
     if slip_rad := round(sequence.slip_angle.function(0.0), 12):

@@ -90,7 +90,7 @@ def run_batch(
 
     # Building can still refuse the input or the back end, so it comes before anything on disk is touched.
     simulation = Simulation(specs, arch=arch, threads=threads)
-    backend = compute.backend()
+    backend = compute.host() if specs[0].wheel.tire else compute.backend()
     threads_in_use = f", threads: {backend.threads}" if backend.on_cpu else ""
     notes = [*simulation.notes, f"Back end: {backend.arch} ({backend.device}){threads_in_use}"]
     screen.say(notes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from coupling.coupler import Coupler
 from coupling.interface import Array, Terrain, TerrainError
-from mbs import MechanismError, System
+from mbs import History, MechanismError, System
 from wheelrig.recorder import Ending, Recorder
 from wheelrig.rig import HUB, build_rig
 from wheelrig.spec import Specification
@@ -18,6 +18,10 @@ _REASONS = {
     Ending.PATCH_END: "the wheel reached the end of the patch",
     Ending.FLOOR: "the wheel dug down to the floor of the patch",
 }
+_TIRE_REASONS = _REASONS | {Ending.FLOOR: "the tire was pressed flat"}
+
+# With a handling tire, so many multibody steps of all worlds are taken in one call: some milliseconds of work.
+STEPS_IN_A_CALL = 4000
 
 
 class SimulationError(RuntimeError):
@@ -28,7 +32,8 @@ class Simulation:
     """One world for each specification; a single run is a batch of one.
 
     Bad input raises SpecError before the terrain is built. A given `terrain` replaces the one that the specifications
-    describe; it must be built for `steps.rig_s`, and lie where `build_rig` places it.
+    describe; it must be built for `steps.rig_s`, and lie where `build_rig` places it. Handling tires have no terrain:
+    they are part of the multibody system.
     """
 
     def __init__(
@@ -47,16 +52,21 @@ class Simulation:
         self.notes = list(dict.fromkeys([*(note for rig in self._rigs for note in rig.notes), *self.steps.notes]))
         self._patch_ends_s = [rig.patch_end_s() for rig in self._rigs]
         self._recorder = Recorder(specs, self._rigs, self.steps.rig_s)
-        system = System([rig.mechanism for rig in self._rigs], self.steps.rig_s, self.steps.multibody_substeps, [HUB])
+        self._system = system = System(
+            [rig.mechanism for rig in self._rigs], self.steps.rig_s, self.steps.multibody_substeps, [HUB]
+        )
         # Taking no steps loads or compiles the kernels, so that this counts as set-up and not as stepping.
         self._recorder.record(system.advance(0), np.zeros((0, len(specs), 1, 6)))
+        self._reasons: dict[int, str] = {}
+        self._coupler: Coupler | None = None
+        if self._specs[0].wheel.tire:
+            return
         if terrain is None:
             try:
                 terrain = build_terrain(self._specs, [rig.placement for rig in self._rigs], self.steps, arch, threads)
             except TerrainError as error:
                 raise SimulationError(f"while building the terrain, {error}") from error
         self._coupler = Coupler(system, terrain)
-        self._reasons: dict[int, str] = {}
 
     @property
     def time_s(self) -> float:
@@ -70,7 +80,7 @@ class Simulation:
     def advance(self) -> list[Array]:
         """One exchange with the terrain. Return each world's new rows, (n, 1 + channels) with the time first."""
         try:
-            history, impulses = self._coupler.exchange()
+            history, impulses = self._coupler.exchange() if self._coupler else self._roll()
         except TerrainError as error:
             raise SimulationError(f"at t = {self.time_s:.6g} s, {error}") from error
         except MechanismError as error:
@@ -78,9 +88,17 @@ class Simulation:
         rows = self._recorder.record(history, impulses)
         for world, ending in enumerate(self._recorder.endings.tolist()):
             if ending and world not in self._reasons:
-                self._reasons[world] = _REASONS[Ending(ending)]
-                self._coupler.retire(world)
+                self._reasons[world] = (_REASONS if self._coupler else _TIRE_REASONS)[Ending(ending)]
+                self._system.running[world] = False
+                if self._coupler:
+                    self._coupler.retire(world)
         return rows
+
+    def _roll(self) -> tuple[History, Array]:
+        """Advance on handling tires, but not past an end time: no function need be sound beyond it."""
+        work = self.steps.multibody_substeps * len(self._specs)
+        history = self._system.advance(int(max(1, min(STEPS_IN_A_CALL // work, self._recorder.steps_left()))))
+        return history, history.tire_impulses
 
     def end_reason(self, world: int) -> str | None:
         """None while the world is running."""
@@ -102,4 +120,5 @@ class Simulation:
         return from_s if from_s < self._specs[world].end_time_s else None
 
     def counters(self, world: int) -> dict[str, int]:
-        return {"steps": int(self._recorder.steps[world])} | self._coupler.terrain.counters(world)
+        of_terrain = self._coupler.terrain.counters(world) if self._coupler else {}
+        return {"steps": int(self._recorder.steps[world])} | of_terrain

@@ -1,5 +1,6 @@
 """Reasons to trust a run, or not to."""
 
+import math
 from dataclasses import dataclass
 
 from wheelrig.output.statistics import Estimate
@@ -20,6 +21,24 @@ def load_balance(vertical_force_n: Estimate, load_n: float) -> Check:
     ok = abs(excess) <= LOAD_TOLERANCE
     message = f"the terrain carries {vertical_force_n.mean:.5g} N of the {load_n:.5g} N load ({100 * excess:+.2f} %)"
     return Check(ok, excess, message if ok else f"{message}: the wheel is still sinking or bouncing; run for longer")
+
+
+def rigid_tire(load_n: float, radius_m: float, width_m: float, sinkage_m: float) -> Check:
+    """A pneumatic tire stays round only while it is harder than the soil under it (Bekker; Wong).
+
+    The value is the mean ground pressure in Pa: the load over the width and the level length of the arc in the soil.
+    """
+    if sinkage_m <= 0:
+        message = "the tire is taken as rigid, but has not sunk: on ground this hard, a pneumatic one would flatten"
+        return Check(False, "unbounded", message)
+    depth_m = min(sinkage_m, radius_m)
+    pressure_pa = load_n / (width_m * math.sqrt(depth_m * (2 * radius_m - depth_m)))
+    return Check(
+        True,
+        pressure_pa,
+        f"the tire is taken as rigid; a pneumatic one must be inflated above the ground pressure, "
+        f"{pressure_pa / 1e3:.0f} kPa, for that to hold",
+    )
 
 
 def lost_soil(lost: int) -> Check:

@@ -85,6 +85,8 @@ class RunRecord:
         # Without gravity the rig applies no load.
         if steady and self._spec.normal_load_n > 0 and self._spec.gravity_m_s2 > 0:
             verdict["load_balance"] = checks.load_balance(steady["wheel_force_z"], self._spec.normal_load_n)
+        if outcome.status != "failed" and (check := _rigid_tire(self._spec, channels, window)):
+            verdict["rigid_tire"] = check
         if "lost_particles" in outcome.counters:
             verdict["lost_soil"] = checks.lost_soil(outcome.counters["lost_particles"])
 
@@ -100,6 +102,17 @@ class RunRecord:
             peaks=statistics.peaks(channels),
             checks=verdict,
         )
+
+
+def _rigid_tire(spec: Specification, channels: Mapping[str, Array], window: slice | None) -> checks.Check | None:
+    """For a tire on soil, over the steady window or else all that was measured."""
+    wheel, rows = spec.wheel, window or channels["measuring"] > 0
+    is_tire_on_soil = spec.rig.model.tire_json is not None and spec.terrain.type != "RIGID"
+    if not (is_tire_on_soil and spec.normal_load_n > 0 and len(sinkage_m := channels["sinkage"][rows])):
+        return None
+    # The channel refers to the tire's nominal radius, and a mesh may reach beyond that.
+    depth_m = float(sinkage_m.mean()) + wheel.outer_radius_m - wheel.radius_m
+    return checks.rigid_tire(spec.normal_load_n, wheel.outer_radius_m, wheel.width_m, depth_m)
 
 
 def _first_not_finite(channels: Mapping[str, Array]) -> str | None:

@@ -22,7 +22,7 @@ KeyPath = tuple[str, ...]
 
 # The keys that may name a file.
 _YAML_FILES = (("rig",), ("rig", "solver"), ("terrain",), ("terrain", "model"), ("terrain", "crm", "solver"))
-_JSON_FILES = tuple(("rig", "model", key) for key in wheel_files.JSON_MODELS)
+_JSON_FILES = tuple(("rig", "model", key) for key in wheel_files.JSON_KEYS)
 
 _TIRE_MATERIAL = ("rig", "model", "tire_json", "Contact Material")
 

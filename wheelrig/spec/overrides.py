@@ -16,7 +16,7 @@ LABEL = "--set"
 
 # A section that an override brings into being starts as what its absence meant, so its required key is not missed.
 _ABSENT_SECTIONS: dict[tuple[str, ...], dict[str, str]] = {("output",): {"format": "NONE"}}
-_KEY = re.compile(r"[^.\[\]]+(\.[^.\[\]]+|\[\d+\])*")
+_KEY = re.compile(r"[^.\[\]]+(\.[^.\[\]]+|\[\d+\]|(?<= )\[[^\[\]]+\])*")
 
 
 class Override(NamedTuple):

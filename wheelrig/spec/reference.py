@@ -16,7 +16,7 @@ from wheelrig.spec.sph_form import SphTerrain
 from wheelrig.spec.sph_solver import SphSolver
 from wheelrig.spec.terrain import Terrain
 from wheelrig.spec.unsupported import LATER_KEYS
-from wheelrig.wheels import ASSEMBLIES, RigidTireJson, WheelJson
+from wheelrig.wheels import ASSEMBLIES, HANDLING_TIRES, RigidTireJson, WheelJson
 
 _INTRODUCTION = """\
 # Key reference
@@ -36,7 +36,9 @@ _TABLES: dict[type[BaseModel], tuple[str, str]] = {
     RigModel: ("Rig model file", "rig."),
     **{model: (f"Parameters of {name}", "rig.model.parameters.") for name, model in ASSEMBLIES.items()},
     WheelJson: ("Wheel JSON file", "rig.model.wheel_json."),
-    RigidTireJson: ("Tire JSON file", "rig.model.tire_json."),
+    RigidTireJson: ("Rigid tire JSON file", "rig.model.tire_json."),
+    **{model: (f"{name[:-4]} tire JSON file", "rig.model.tire_json.") for name, model in HANDLING_TIRES.items()},
+    HANDLING_TIRES["TMeasyTire"]: ("TMeasy or TMsimple tire JSON file", "rig.model.tire_json."),
     MbsSolver: ("MBS solver file", "rig.solver."),
     Terrain: ("Terrain file", "terrain."),
     SphTerrain: ("Terrain file of type SPH", "terrain."),

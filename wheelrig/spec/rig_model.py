@@ -7,10 +7,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from wheelrig.spec.fields import NonNegative, Section, no_effect, word
+from wheelrig.spec.fields import NonNegative, Section, word
 from wheelrig.spec.mbs_solver import MbsSolver
 from wheelrig.wheels import (
     GrouseredParameters,
+    HandlingTireJson,
     MeshParameters,
     RigidTireJson,
     ViperParameters,
@@ -38,7 +39,10 @@ class DataPath(Section):
 class TireSettings(Section):
     """Settings of a handling tire."""
 
-    collision_type: Annotated[Literal["SINGLE_POINT", "FOUR_POINTS", "ENVELOPE"], word()] | None = None
+    collision_type: Annotated[Literal["SINGLE_POINT", "FOUR_POINTS", "ENVELOPE"], word()] = "SINGLE_POINT"
+    """How the deflection is found. On a flat road ENVELOPE is the same as SINGLE_POINT."""
+    limit_to_road_friction: bool = False
+    """Whether to cut the tire's curves off at the road's friction coefficient times the load."""
 
 
 class WheelModel(Section):
@@ -58,17 +62,23 @@ class WheelModel(Section):
     """VEHICLE: where the JSON files are."""
     wheel_json: WheelJson | None = Field(default=None, validate_default=True)
     """VEHICLE (required): the wheel's JSON file, or its content."""
-    tire_json: RigidTireJson | None = Field(default=None, validate_default=True)
-    """VEHICLE (required): a rigid tire's JSON file, or its content."""
-    tire: TireSettings | None = no_effect()
-    """For handling tires."""
+    tire_json: RigidTireJson | HandlingTireJson | None = Field(default=None, validate_default=True)
+    """VEHICLE (required): the tire's JSON file, or its content."""
+    tire: TireSettings | None = None
+    """For handling tires only."""
 
     @cached_property
     def wheel(self) -> Wheel:
         if self.parameters is not None:
             return build_assembly(self.parameters, self.angle_degrees)
         assert self.wheel_json is not None and self.tire_json is not None
-        return build_rigid_tire(self.wheel_json, self.tire_json)
+        if isinstance(self.tire_json, RigidTireJson):
+            return build_rigid_tire(self.wheel_json, self.tire_json)
+        from wheelrig.wheels.handling import build_handling_tire
+
+        settings = self.tire or TireSettings()
+        four_points = settings.collision_type == "FOUR_POINTS"
+        return build_handling_tire(self.wheel_json, self.tire_json, four_points, settings.limit_to_road_friction)
 
     @field_validator("name")
     @classmethod

@@ -1,5 +1,6 @@
 """The content of the files before validation: mappings, lists and text, each knowing where it was written."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -101,5 +102,5 @@ def dotted(path: Sequence[str | int]) -> str:
 
 
 def split(key: str) -> tuple[str, ...]:
-    """The steps of `a.b[2].c` or `a.b.2.c`."""
-    return tuple(key.replace("[", ".").replace("]", "").split("."))
+    """The steps of `a.b[2].c` or `a.b.2.c`. A unit in brackets, as in `Inertia [kg.m2]`, is part of its key."""
+    return tuple(re.split(r"\.(?![^\[]*\])", re.sub(r"\[(\d+)\]", r".\1", key)))

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from wheelrig.spec.fields import NOT_YET
 from wheelrig.spec.problems import Problem
-from wheelrig.spec.terrain import LATER_TERRAINS
+from wheelrig.spec.terrain import KINDS
 from wheelrig.spec.tree import Node, Reported, split
+from wheelrig.wheels import HANDLING_TIRES
 
 _GIVE_A_LOAD = "; give `normal_load` in N"
 _GIVE_A_SOIL = "; give `soil_properties`"
@@ -28,7 +29,7 @@ LATER_KEYS = {
     "terrain.crm.soil_properties.friction_angle": "; give `mu_fric_s` and `mu_fric_2`",
 }
 
-HANDLING_TIRES = ("TMeasyTire", "TMsimpleTire", "FialaTire", "Pac89Tire", "Pac02Tire", "MFTire", "PacejkaTire")
+FORMER_TIRES = ("MFTire", "PacejkaTire")
 DEFORMABLE_TIRES = ("ANCFTire", "ReissnerTire", "FEATire", "MBTire")
 
 
@@ -40,24 +41,31 @@ def refuse_keys(root: Node) -> Iterator[Problem]:
 
 
 def refuse_kinds(root: Node) -> Iterator[Problem]:
-    """Refuse a kind of terrain, assembly or tire. Its keys differ from those we know, so they are not checked."""
-    terrain = root.find("terrain")
-    if terrain is not None and (kind := terrain.text("type").upper()) in LATER_TERRAINS:
-        yield _refuse(terrain, "type", f"{kind} terrain is {NOT_YET}; allowed: RIGID, SCM, CRM, SPH")
-
+    """Refuse a kind of assembly or tire. Its keys differ from those we know, so they are not checked."""
     model = root.find("rig", "model")
     if model is not None and model.text("assembly") == "mechanism":
         yield _refuse(model, "assembly", f"the mechanism assembly is {NOT_YET}; allowed: Viper_wheel, grousered, mesh")
 
     tire = root.find("rig", "model", "tire_json")
-    if tire is not None and (template := tire.text("Template")) in DEFORMABLE_TIRES:
+    if tire is not None and (reason := _why_not(tire.text("Template"), root.text("terrain", "type").upper())):
         root.take("rig", "model", "tire", "contact_surface")
-        yield _refuse(tire, "Template", f"{template} is a deformable tire, which is {NOT_YET}; allowed: RigidTire")
-    elif tire is not None and template in HANDLING_TIRES:
-        on_soil = root.text("terrain", "type").upper() != "RIGID"
-        reason = "has no surface for soil to act on and needs RIGID terrain, where it " if on_soil else ""
-        message = f"{template} is a handling tire, which {reason}is {NOT_YET}; allowed: RigidTire"
-        yield _refuse(tire, "Template", message)
+        yield _refuse(tire, "Template", reason)
+
+
+def _why_not(template: str, terrain: str) -> str | None:
+    if template in DEFORMABLE_TIRES:
+        return (
+            f"{template} is a deformable tire, which is {NOT_YET}: its carcass needs a finite-element solver; "
+            "use a RigidTire or, on RIGID terrain, a handling tire"
+        )
+    if template in FORMER_TIRES:
+        return f"{template} is a template that Chrono has dropped; use Pac02Tire, with a PAC2002 .tir file"
+    if template in HANDLING_TIRES and terrain in KINDS and terrain != "RIGID":
+        return (
+            f"{template} is a handling tire, which has no surface for soil to act on and needs RIGID terrain; "
+            f"on {terrain} terrain use a RigidTire"
+        )
+    return None
 
 
 def _refuse(section: Node, key: str, message: str) -> Problem:

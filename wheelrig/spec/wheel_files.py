@@ -1,18 +1,25 @@
 """The `model` section of the rig file: where its JSON files and meshes are, and the wheel that it describes."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from wheelrig.spec import files
 from wheelrig.spec.problems import Problem, SpecError
 from wheelrig.spec.rig_model import DataPath, WheelModel
 from wheelrig.spec.schema import Schema, suggestion
+from wheelrig.spec.tir_reader import read_tir
 from wheelrig.spec.tree import Node, Reported, split
 from wheelrig.spec.validation import validate
-from wheelrig.wheels import ASSEMBLIES, RigidTireJson, WheelError, WheelJson
+from wheelrig.wheels import ASSEMBLIES, HANDLING_TIRES, HandlingTireJson, RigidTireJson, WheelError, WheelJson
 
-JSON_MODELS: dict[str, type[WheelJson | RigidTireJson]] = {"wheel_json": WheelJson, "tire_json": RigidTireJson}
+JSON_KEYS = ("wheel_json", "tire_json")
+TIRE_MODELS: dict[str, type[RigidTireJson | HandlingTireJson]] = {"RigidTire": RigidTireJson, **HANDLING_TIRES}
 
-_KEYS_OF_THE_OTHER_TYPE = {"VEHICLE": ("assembly", "parameters"), "CUSTOM": ("data_path", *JSON_MODELS)}
+_TIR_KEY = "TIR Specification File"
+# Chrono's own files hold these and it does not read them, though they look like keys that it does.
+_NEVER_READ = ("Rolling Resistance Coefficients", "Rim Width", "Rim Radius", "Bottoming Radius")
+
+_KEYS_OF_THE_OTHER_TYPE = {"VEHICLE": ("assembly", "parameters"), "CUSTOM": ("data_path", *JSON_KEYS)}
 
 
 def json_folders(model: Node, name: Node, problems: list[Problem]) -> list[Path] | None:
@@ -34,20 +41,29 @@ def take_keys_of_the_other_type(model: Node) -> list[str]:
     return [key for key in keys if model.take(key) is not None]
 
 
-def take_unread_json_keys(model: Node) -> list[tuple[str, str]]:
-    """Remove what Chrono's JSON holds beyond a rigid wheel's needs, and name it. A misspelt key stays, as an error."""
-    taken = []
-    for file_key, json_model in JSON_MODELS.items():
-        content = model.find(file_key)
-        if content is None or not isinstance(content.value, dict):
-            continue
-        content.take("Visualization")
-        known = Schema.of(json_model).keys
-        for key, node in list(content.value.items()):
-            if node.place.source.is_file and suggestion(key, known) is None:
-                content.take(key)
-                taken.append((file_key, key))
+def take_unread_json_keys(model: Node) -> list[tuple[str, ...]]:
+    """Remove what Chrono's JSON holds beyond the rig's needs, and name it. A misspelt key stays, as an error."""
+    taken: list[tuple[str, ...]] = []
+    template = model.text("tire_json", "Template")
+    if template not in HANDLING_TIRES and model.take("tire") is not None:
+        taken.append(("tire",))
+    for file_key, json_model in (("wheel_json", WheelJson), ("tire_json", TIRE_MODELS.get(template))):
+        if json_model and (content := model.find(file_key)) is not None:
+            content.take("Visualization")
+            taken += _take_unread(content, Schema.of(json_model), (file_key,))
     return taken
+
+
+def _take_unread(section: Node, schema: Schema, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    known = schema.keys
+    if not (known and isinstance(section.value, dict)):
+        return
+    for key, node in list(section.value.items()):
+        if key in known:
+            yield from _take_unread(node, known[key], (*path, key))
+        elif node.place.source.is_file and (key in _NEVER_READ or suggestion(key, known) is None):
+            section.take(key)
+            yield (*path, key)
 
 
 def build_wheel(model: Node, data_dir: Path | None, problems: list[Problem]) -> None:
@@ -57,13 +73,8 @@ def build_wheel(model: Node, data_dir: Path | None, problems: list[Problem]) -> 
     model.take("data_path")  # it has done its work, now that the files are in place
     if model.find("assembly") is not None:
         _check_parameters(model, model.value, problems)
-    if (tire := model.find("tire_json")) is not None:
-        if data_dir is None:
-            folder = tire.place.source.folders[0]
-            folders, remedy = [folder, *folder.parents], ", here or in a folder above; name the folder with --data-dir"
-        else:
-            folders, remedy = [data_dir], ""
-        _make_absolute(tire.find("Contact Mesh", "Mesh Filename"), folders, remedy, problems)
+    if (tire := model.find("tire_json")) is not None and tire.outcome is None:
+        _check_tire(tire, data_dir, problems)
 
     valid = validate(WheelModel, model, problems)
     if valid is not None:
@@ -72,6 +83,44 @@ def build_wheel(model: Node, data_dir: Path | None, problems: list[Problem]) -> 
         except WheelError as error:
             section = "parameters" if valid.type == "CUSTOM" else "tire_json"
             problems.append(model.place_of([section, *split(error.key)]).problem(error.message))
+
+
+def _check_tire(tire: Node, data_dir: Path | None, problems: list[Problem]) -> None:
+    """The template decides which keys the tire takes."""
+    if data_dir is None:
+        folder = tire.place.source.folders[0]
+        folders, remedy = [folder, *folder.parents], ", here or in a folder above; name the folder with --data-dir"
+    else:
+        folders, remedy = [data_dir], ""
+    template = tire.text("Template")
+    if template not in TIRE_MODELS:
+        meant = suggestion(template, TIRE_MODELS)
+        fault = f"unknown word {template!r}" + (f" (did you mean {meant}?)" if meant else "")
+        message = f"{fault if template else 'is required'}; allowed: {', '.join(TIRE_MODELS)}"
+        problems.append(tire.place_of(["Template"]).problem(message))
+        tire.outcome = Reported()
+        return
+    _make_absolute(tire.find("Contact Mesh", "Mesh Filename"), folders, remedy, problems)
+    if template == "Pac02Tire" and (name := tire.take(_TIR_KEY)) is not None:
+        try:
+            path = files.locate(name, _search_folders(name, folders), remedy)
+            _lay_under(tire, files.read_mapping(path, read_tir, name.place, problems), problems)
+        except SpecError as error:
+            problems += error.problems
+            tire.outcome = Reported()
+            return
+    validate(TIRE_MODELS[template], tire, problems)
+
+
+def _lay_under(tire: Node, read: Node, problems: list[Problem]) -> None:
+    """Add a property file's data to the tire's. `--set` goes over them; another file that repeats one is at fault."""
+    if not (isinstance(tire.value, dict) and isinstance(read.value, dict)):
+        if tire.place.source.is_file:
+            problems.append(tire.place.problem(f"is also given in {read.place.source.label}; keep one"))
+        return
+    for key, node in read.value.items():
+        if tire.value.setdefault(key, node) is not node:
+            _lay_under(tire.value[key], node, problems)
 
 
 def _check_parameters(model: Node, entries: dict[str, Node], problems: list[Problem]) -> None:
@@ -87,12 +136,16 @@ def _check_parameters(model: Node, entries: dict[str, Node], problems: list[Prob
     validate(ASSEMBLIES[assembly], parameters, problems)
 
 
+def _search_folders(name: Node, folders: list[Path]) -> list[Path]:
+    """The given folders, and those beside what names the file."""
+    return [*folders, *([] if folders and name.place.source.is_file else name.place.source.folders)]
+
+
 def _make_absolute(name: Node | None, folders: list[Path], remedy: str, problems: list[Problem]) -> None:
-    """Find a mesh in the given folders, or beside what names it."""
+    """Find a mesh."""
     if name is not None and name.value and isinstance(name.value, str):
-        beside = [] if folders and name.place.source.is_file else name.place.source.folders
         try:
-            name.value = str(files.locate(name, [*folders, *beside], remedy))
+            name.value = str(files.locate(name, _search_folders(name, folders), remedy))
         except SpecError as error:
             problems += error.problems
             name.outcome = Reported()

@@ -38,6 +38,7 @@ class StepLimits:
     # Whether terrain and multibody system must take the very same steps. Their paths otherwise differ a little, and
     # the correction at each exchange would shake a wheel on a stiff and lightly damped terrain.
     lockstep: bool = False
+    safe_multibody_s: float = math.inf  # the largest step that a handling tire allows
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class Kind(Protocol):
 
 
 def kind_of(spec: Specification) -> Kind:
-    return importlib.import_module(f"wheelrig.terrains.{spec.terrain.type.lower()}")
+    """Under a handling tire it is `road`, which is never built, and so has no hardware to prefer."""
+    return importlib.import_module(f"wheelrig.terrains.{'road' if spec.wheel.tire else spec.terrain.type.lower()}")
 
 
 def usual_rear_m(spec: Specification) -> float:

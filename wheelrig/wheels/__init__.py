@@ -1,6 +1,7 @@
 """Wheels: from a user's description to a shape, a mass and a radius."""
 
 from wheelrig.wheels.build import build_assembly, build_rigid_tire
+from wheelrig.wheels.handling_json import HANDLING_TIRES, HandlingTireJson
 from wheelrig.wheels.parameters import (
     ASSEMBLIES,
     ContactMesh,
@@ -14,8 +15,10 @@ from wheelrig.wheels.wheel import Wheel, WheelError
 
 __all__ = [
     "ASSEMBLIES",
+    "HANDLING_TIRES",
     "ContactMesh",
     "GrouseredParameters",
+    "HandlingTireJson",
     "MeshParameters",
     "RigidTireJson",
     "ViperParameters",

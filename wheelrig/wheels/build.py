@@ -51,7 +51,7 @@ def build_assembly(
 
 def build_rigid_tire(wheel: WheelJson, tire: RigidTireJson, mesh_path: Path | None = None) -> Wheel:
     """Chrono's wheel with a rigid tire. `mesh_path` is where the tire's `Mesh Filename` was found, if it has one."""
-    _check_metres({"Radius": tire.radius, "Width": tire.width})
+    check_metres({"Radius": tire.radius, "Width": tire.width})
     shape: Shape = Drum(tire.radius, tire.width)
     if tire.contact_mesh:
         key = "Contact Mesh.Mesh Filename"
@@ -63,24 +63,29 @@ def build_rigid_tire(wheel: WheelJson, tire: RigidTireJson, mesh_path: Path | No
                 "is more than a quarter of the tire's Radius; it is in metres", "Contact Mesh.Sweep Sphere Radius"
             )
         shape = Mesh(vertices_m, triangles, tire.contact_mesh.sweep_sphere_radius)
-    roll, spin, yaw = (of_wheel + of_tire for of_wheel, of_tire in zip(wheel.inertia, tire.inertia, strict=True))
     description = f"{tire.name or 'rigid tire'}: {_describe(shape)}"
-    built = Wheel(description, wheel.mass + tire.mass, (roll, spin, yaw), wheel.mass, tire.radius, shape)
+    built = Wheel(description, *mounted(wheel, tire.mass, tire.inertia), wheel.mass, tire.radius, shape)
     return replace(built, **_material(tire.contact_material)) if tire.contact_material else built
 
 
+def mounted(wheel: WheelJson, tire_kg: float, tire_inertia: Inertia) -> tuple[float, Inertia]:
+    """The mass and inertia of a wheel with its tire."""
+    roll, spin, yaw = (of_wheel + of_tire for of_wheel, of_tire in zip(wheel.inertia, tire_inertia, strict=True))
+    return wheel.mass + tire_kg, (roll, spin, yaw)
+
+
 def _viper(given: ViperParameters) -> Wheel:
-    _check_metres({"radius": given.radius, "width": given.width})
+    check_metres({"radius": given.radius, "width": given.width})
     blades = Grousers(given.num_grousers, given.grouser_height, given.grouser_width)
     drum = _drum(given.radius, given.width, blades, "grouser_width")
     mass_kg = given.mass or VIPER_MASS_KG
     roll, spin, yaw = (moment * mass_kg / VIPER_MASS_KG for moment in VIPER_INERTIA_KG_M2)
     wheel = _assembly(f"Viper_wheel: {_describe(drum)}", drum, given, (mass_kg, (roll, spin, yaw)))
-    return replace(wheel, **{"friction": VIPER_FRICTION, "restitution": VIPER_RESTITUTION} | _material(given))
+    return replace(replace(wheel, friction=VIPER_FRICTION, restitution=VIPER_RESTITUTION), **_material(given))
 
 
 def _grousered(given: GrouseredParameters, angle_degrees: bool) -> Wheel:
-    _check_metres({"radius": given.radius, "width": given.width})
+    check_metres({"radius": given.radius, "width": given.width})
     if given.grouser_count and given.grouser_height is None:
         raise WheelError(f"{given.grouser_count} grousers need a grouser_height", "grouser_count")
     if given.grouser_height and "grouser_count" not in given.model_fields_set:
@@ -138,7 +143,7 @@ def _estimate_mass_and_inertia(shape: Shape, given_mass_kg: float | None) -> tup
     return mass_kg, (across, spin, across)
 
 
-def _check_metres(lengths_m: dict[str, float]) -> None:
+def check_metres(lengths_m: dict[str, float]) -> None:
     for key, length_m in lengths_m.items():
         if length_m > MAX_LENGTH_M:
             raise WheelError(f"{length_m:g} is more than the limit of {MAX_LENGTH_M:g} m; lengths are in metres", key)

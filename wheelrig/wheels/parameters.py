@@ -15,7 +15,7 @@ PrincipalInertia = tuple[Positive, Positive, Positive]
 _UPPER_CASE = BeforeValidator(lambda given: given.upper() if isinstance(given, str) else given)
 
 
-class _Model(BaseModel):
+class FileModel(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
@@ -26,7 +26,7 @@ class _Model(BaseModel):
     )
 
 
-class AssemblyParameters(_Model):
+class AssemblyParameters(FileModel):
     """What every built-in assembly takes."""
 
     mass: Positive | None = None
@@ -95,7 +95,7 @@ ASSEMBLIES: dict[str, type[ViperParameters | GrouseredParameters | MeshParameter
 }
 
 
-class WheelJson(_Model):
+class WheelJson(FileModel):
     """Chrono's `Wheel` template. It has no contact shape."""
 
     name: str = Field("", alias="Name")
@@ -112,7 +112,7 @@ class WheelJson(_Model):
     """For drawing only."""
 
 
-class ContactMesh(_Model):
+class ContactMesh(FileModel):
     """The surface of a rigid tire."""
 
     mesh_filename: str = Field(alias="Mesh Filename", min_length=1)
@@ -121,7 +121,7 @@ class ContactMesh(_Model):
     """Thickens the mesh all round (m)."""
 
 
-class ContactMaterial(_Model):
+class ContactMaterial(FileModel):
     """A contact takes the smaller of each value and the terrain's."""
 
     friction: NonNegative = Field(alias="Coefficient of Friction")
@@ -134,7 +134,7 @@ class ContactMaterial(_Model):
     """No effect, likewise."""
 
 
-class RigidTireJson(_Model):
+class RigidTireJson(FileModel):
     """Chrono's `RigidTire` template."""
 
     name: str = Field("", alias="Name")

@@ -2,8 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from coupling.shapes import Drum, Shape
+
+if TYPE_CHECKING:
+    from mbs import Tire
 
 Inertia = tuple[float, float, float]
 
@@ -33,6 +37,8 @@ class Wheel:
     # A contact takes the smaller of these and the terrain's, so the defaults leave the choice to the terrain.
     friction: float = math.inf
     restitution: float = 1.0
+    tire: "Tire | None" = None  # a handling tire, which meets the road in the shape's stead
+    notes: tuple[str, ...] = ()  # for the user at start-up
 
     @property
     def outer_radius_m(self) -> float:
@@ -48,5 +54,7 @@ class Wheel:
         return self.shape.grousers.count if isinstance(self.shape, Drum) and self.shape.grousers else 0
 
     def reach_below_hub_m(self, camber_rad: float) -> float:
-        """How far below the hub the wheel comes during a turn."""
+        """How far below the hub the wheel comes during a turn. A handling tire counts as a disc."""
+        if self.tire:
+            return self.radius_m * abs(math.cos(camber_rad))
         return self.shape.reach_below_hub_m(camber_rad)

@@ -32,7 +32,7 @@ def test_reference_cases_load_and_dump(tmp_path):
 
 
 def test_the_other_examples_are_refused_only_for_what_is_not_supported():
-    others = set(EXAMPLES.glob("wheel_*.yaml")) - {EXAMPLES / "wheel_rig_crm.yaml"}
+    others = [*EXAMPLES.glob("wheel_suspension_*.yaml"), EXAMPLES / "wheel_rig_mbtire_rigid.yaml"]
     assert others
     for example in others:
         with pytest.raises(SpecError) as raised:

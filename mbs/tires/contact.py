@@ -1,0 +1,154 @@
+"""A tire on a flat road: its deflection, its slips at any speed, and the force and moment on its wheel.
+
+A slip s is a sliding speed u over a rolling speed V, so a curve of slope D acts as a damper D/V, which no explicit
+step can follow as V falls to zero. Below the speed V* at which the step can, the slip is instead
+
+    s = m − (u + V m) / V*,    where the memory m follows s within a few steps.
+
+Whenever it settles, u + V s = 0 as before: the curve is the same at every speed, and at rest nothing slides. V* is in
+proportion to the step and to how freely the contact can move, so under a prescribed motion the slip has no lag.
+"""
+
+import math
+
+from mbs.compiled import helper
+from mbs.functions import TABLE, evaluate
+from mbs.records import Array, Record
+from mbs.tires.fiala import fiala
+from mbs.tires.law import Response
+from mbs.tires.pacejka import pac02, pac89
+from mbs.tires.records import FIALA, PAC02, PAC89, TMEASY, TMSIMPLE
+from mbs.tires.tmeasy import tmeasy
+from mbs.vectors import Vector, add, cross, dot, load, scale
+
+# A damper may take out this share of a speed in one step. A memory of 4/share steps damps it critically.
+DAMPED_SHARE = 0.5
+MEMORY_STEPS = 8.0
+LEAST_SPEED_M_S = 1e-4  # V* where the motion is prescribed
+LARGEST_SLIP = 100.0  # stands for the infinite slip of a locked or a spinning wheel
+# The tire slides, and its slip is no elastic deflection, once the force is below 1/this of the curve's tangent.
+SLIDING_RATIO = 4.0
+# What depends on the direction of rolling builds up over this distance.
+ROLL_IN_M = 0.005
+
+
+@helper
+def spring_force_n(tire: Record, numbers: Array, deflection_m: float) -> float:
+    table_n = evaluate(TABLE, numbers[tire.table_from : tire.table_to], 0.0, 0.0, 0.0, deflection_m)
+    return (tire.linear_n_m + tire.quadratic_n_m2 * deflection_m) * deflection_m + table_n
+
+
+@helper
+def respond(
+    tire: Record,
+    load_n: float,
+    deflection_m: float,
+    slip_x: float,
+    slip_y: float,
+    camber: float,
+    rolled: float,
+    speed_m_s: float,
+) -> Response:
+    """The tire's own law, with both forces together held to its peak: several laws treat each as if it were alone."""
+    if tire.model == FIALA:
+        law = fiala(tire, load_n, slip_x, slip_y)
+    elif tire.model == PAC89:
+        law = pac89(tire, load_n, deflection_m, slip_x, slip_y, camber, rolled)
+    elif tire.model == PAC02:
+        law = pac02(tire, load_n, slip_x, slip_y, camber, rolled, speed_m_s)
+    else:
+        law = tmeasy(tire, load_n, deflection_m, slip_x, slip_y, camber)
+    limit_n = min(law.peak_n, tire.friction_cap * load_n)
+    total_n = math.sqrt(law.force_x_n**2 + law.force_y_n**2)
+    share = limit_n / total_n if total_n > limit_n else 1.0
+    return Response(
+        share * law.force_x_n,
+        share * law.force_y_n,
+        law.overturning_n_m,
+        law.resistance_n_m,
+        share * law.aligning_n_m,
+        law.slope_x_n,
+        law.slope_y_n,
+        limit_n,
+    )
+
+
+@helper
+def _mobility(inverse_mass: Array, linear: Vector, angular: Vector) -> float:
+    """The change of speed along a unit wrench that a unit impulse of it causes."""
+    wrench = linear + angular
+    total = 0.0
+    for i in range(6):
+        for j in range(6):
+            total += wrench[i] * inverse_mass[i, j] * wrench[j]
+    return total
+
+
+@helper
+def _slip(state: Record, axis: int, sliding_m_s: float, rolling_m_s: float, step_mobility: float) -> float:
+    """The slip along one axis, by the rule at the head of this file."""
+    slope_n, memory = state.slope_n[axis], state.slip[axis]
+    if slope_n == 0:  # The first step of a contact: nothing has slid yet.
+        return 0.0
+    elastic = abs(state.force_n[axis]) / slope_n
+    if sliding_m_s * memory > 0 and abs(memory) > SLIDING_RATIO * elastic:
+        memory = math.copysign(elastic, memory)  # The sliding has stopped, and only the deflection springs back.
+    least_m_s = slope_n * step_mobility / DAMPED_SHARE + LEAST_SPEED_M_S
+    slip = memory - (sliding_m_s + rolling_m_s * memory) / max(rolling_m_s, least_m_s)
+    state.slip[axis] = memory + (slip - memory) / MEMORY_STEPS
+    return slip
+
+
+@helper
+def _resisting(state: Record, spin_rad_s: float, step_change_rad_s: float, radius_m: float) -> float:
+    """The share of the rolling resistance that acts. It is dry friction, and sticks by the same rule as the slips."""
+    least_rad_s = step_change_rad_s / DAMPED_SHARE + LEAST_SPEED_M_S / radius_m
+    share = min(max(state.resisting - spin_rad_s / least_rad_s, -1.0), 1.0)
+    state.resisting += (share - state.resisting) / MEMORY_STEPS
+    return share
+
+
+@helper
+def tire_wrench(
+    tire: Record, state: Record, numbers: Array, wheel: Record, rotation: Array, inverse_mass: Array, step_s: float
+) -> tuple[Vector, Vector, float]:
+    """The road's force, its moment about the wheel's centre, and the deflection. Advances `state` by one step.
+
+    `inverse_mass` is the wheel's, with its joints and motors holding.
+    """
+    axle = rotation[1], rotation[4], rotation[7]
+    upright = math.sqrt(axle[0] ** 2 + axle[1] ** 2)  # the cosine of the camber
+    height_m = wheel.position_m[2] - tire.road_z_m
+    depth_a_m, depth_b_m = tire.probe_radius_a_m * upright - height_m, tire.probe_radius_b_m * upright - height_m
+    deflection_m = (max(depth_a_m, 0.0) + max(depth_b_m, 0.0)) / 2
+    velocity, spin = load(wheel.twist), (wheel.twist[3], wheel.twist[4], wheel.twist[5])
+    load_n = spring_force_n(tire, numbers, deflection_m) - tire.damping_n_s_m * velocity[2]
+    if deflection_m == 0 or load_n <= 0:
+        state.slip[0] = state.slip[1] = state.slope_n[0] = state.slope_n[1] = state.resisting = state.rolled = 0.0
+        return (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), deflection_m
+
+    ahead, left = (axle[1] / upright, -axle[0] / upright, 0.0), (axle[0] / upright, axle[1] / upright, 0.0)
+    arm_m = add(scale(height_m * axle[2] / upright, left), (0.0, 0.0, -height_m))  # down the wheel's plane
+    spin_rad_s, travel_m_s = dot(spin, axle), dot(velocity, ahead)
+    rim_m_s = spin_rad_s * (tire.radius_m - tire.rolling_share * deflection_m)
+    sliding_x, sliding_y = travel_m_s - rim_m_s, dot(add(velocity, cross(spin, arm_m)), left)
+    least_m_s = math.sqrt(sliding_x**2 + sliding_y**2) / LARGEST_SLIP
+    by_rim = tire.model == TMEASY or tire.model == TMSIMPLE
+    rolling_x = max(abs(rim_m_s if by_rim else travel_m_s), least_m_s)
+    rolling_y = max(abs(rim_m_s if by_rim or tire.model == PAC89 else travel_m_s), least_m_s)
+    slip_x = _slip(state, 0, sliding_x, rolling_x, step_s * _mobility(inverse_mass, ahead, cross(arm_m, ahead)))
+    slip_y = _slip(state, 1, sliding_y, rolling_y, step_s * _mobility(inverse_mass, left, cross(arm_m, left)))
+
+    # Rolling backwards is the mirror image of rolling forwards.
+    state.rolled = min(max(state.rolled + step_s * (travel_m_s + rim_m_s) / (2 * ROLL_IN_M), -1.0), 1.0)
+    forwards, camber = math.copysign(1.0, state.rolled), math.asin(axle[2])
+    law = respond(tire, load_n, deflection_m, forwards * slip_x, slip_y, camber, abs(state.rolled), abs(travel_m_s))
+    force_x = forwards * law.force_x_n
+    state.force_n[0], state.force_n[1] = force_x, law.force_y_n
+    state.slope_n[0], state.slope_n[1] = abs(law.slope_x_n), abs(law.slope_y_n)
+    step_change_rad_s = step_s * law.resistance_n_m * _mobility(inverse_mass, (0.0, 0.0, 0.0), left)
+    resistance_n_m = law.resistance_n_m * _resisting(state, spin_rad_s, step_change_rad_s, tire.radius_m)
+
+    force = add(add(scale(force_x, ahead), scale(law.force_y_n, left)), (0.0, 0.0, load_n))
+    level = add(scale(law.overturning_n_m, ahead), scale(resistance_n_m, left))
+    return force, add(add(level, (0.0, 0.0, state.rolled * law.aligning_n_m)), cross(arm_m, force)), deflection_m

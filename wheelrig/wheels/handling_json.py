@@ -1,0 +1,267 @@
+"""Chrono's JSON templates for handling tires."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from wheelrig.wheels.parameters import FileModel, NonNegative, Positive
+
+LARGEST_LOAD_INDEX = 279
+
+
+def _rising(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+    for (from_m, from_n), (to_m, to_n) in pairwise(points):
+        if to_m <= from_m or to_n < from_n:
+            raise ValueError(
+                f"goes from [{from_m:g}, {from_n:g}] to [{to_m:g}, {to_n:g}]; deflections must rise, forces not fall"
+            )
+    return points
+
+
+def _use_mode(mode: int) -> int:
+    if abs(mode) not in (*range(5), *range(10, 15)):
+        raise ValueError(f"{mode} is not a steady-state mode of PAC2002; allowed: 0 to 4 or 10 to 14, with either sign")
+    return mode
+
+
+Curve = Annotated[tuple[tuple[NonNegative, NonNegative], ...], Field(min_length=2), AfterValidator(_rising)]
+Pair = tuple[Positive, Positive]
+Inertia = tuple[NonNegative, NonNegative, NonNegative]
+Coefficients = dict[str, float]
+_ANY_CASE = BeforeValidator(lambda given: given.strip().capitalize() if isinstance(given, str) else given)
+
+
+class _HandlingTire(FileModel):
+    name: str = Field("", alias="Name")
+    """A label."""
+    type: Literal["Tire"] = Field(alias="Type")
+    """The kind of file."""
+    friction: Positive = Field(0.8, alias="Coefficient of Friction")
+    """Of the road on which the tire was measured. The curves are scaled by the test road's friction over this."""
+
+
+class _WeighedTire(_HandlingTire):
+    mass: NonNegative = Field(alias="Mass")
+    """Mass without the wheel (kg)."""
+    inertia: Inertia = Field(alias="Inertia")
+    """[Ixx, Iyy, Izz] about the hub (kg·m²)."""
+
+
+class TmDesign(FileModel):
+    """Size and mass."""
+
+    radius: Positive = Field(alias="Unloaded Radius [m]")
+    rim_radius: Positive = Field(alias="Rim Radius [m]")
+    width: Positive = Field(alias="Width [m]")
+    mass: Positive = Field(alias="Mass [kg]")
+    inertia: Inertia = Field(alias="Inertia [kg.m2]")
+
+
+class TmVertical(FileModel):
+    """The spring, and the load that the pairs refer to."""
+
+    nominal_load: Positive = Field(alias="Nominal Vertical Force [N]")
+    largest_load: Positive | None = Field(None, alias="Maximum Vertical Force [N]")
+    """Beyond it the curves stay as they are. Default: 3.5 nominal loads."""
+    stiffness: Positive | None = Field(None, alias="Vertical Tire Stiffness [N/m]")
+    curve: Curve | None = Field(None, alias="Tire Spring Curve Data")
+    """[m, N] points, to which a parabola is fitted. Read if there is no stiffness."""
+    damping: NonNegative = Field(alias="Tire Vertical Damping [Ns/m]")
+    bottoming_radius: NonNegative | None = Field(None, alias="Tire Bottoming Radius [m]")
+    """Default: 10 mm outside the rim."""
+    bottoming_stiffness: NonNegative | None = Field(None, alias="Tire Bottoming Stiffness [N/m]")
+    """Default: 5 times the spring's first slope."""
+
+
+class TmLongitudinal(FileModel):
+    """Each value is a pair: at the nominal load, and at twice that."""
+
+    slope_x_n: Pair = Field(alias="Initial Slopes dFx/dsx [N]")
+    peak_x_n: Pair = Field(alias="Maximum Fx Load [N]")
+    sliding_x_n: Pair = Field(alias="Sliding Fx Load [N]")
+    peak_slip_x: Pair | None = Field(None, alias="Slip sx at Maximum Fx")
+    """Required for TMeasy."""
+    sliding_slip_x: Pair | None = Field(None, alias="Slip sx where sliding begins")
+    """Required for TMeasy."""
+
+
+class TmLateral(FileModel):
+    """Pairs, as above."""
+
+    slope_y_n: Pair = Field(alias="Initial Slopes dFy/dsy [N]")
+    peak_y_n: Pair = Field(alias="Maximum Fy Load [N]")
+    sliding_y_n: Pair = Field(alias="Sliding Fy Load [N]")
+    peak_slip_y: Pair | None = Field(None, alias="Slip sy at Maximum Fy")
+    """Required for TMeasy."""
+    sliding_slip_y: Pair | None = Field(None, alias="Slip sy where sliding begins")
+    """Required for TMeasy."""
+
+
+class TmAligning(FileModel):
+    """Pairs, as above. Required for TMeasy."""
+
+    trail: tuple[NonNegative, NonNegative] = Field(alias="Normalized Trail at Zero Slip sy")
+    trail_zero_slip: Pair = Field(alias="Slip sy where Trail Changes Sign")
+    trail_end_slip: Pair = Field(alias="Slip sy where Trail Tends to Zero")
+
+
+class TmParameters(FileModel):
+    """The full data. Without them, they are estimated from the load index or else the bearing capacity."""
+
+    vertical: TmVertical = Field(alias="Vertical")
+    longitudinal: TmLongitudinal = Field(alias="Longitudinal")
+    lateral: TmLateral = Field(alias="Lateral")
+    aligning: TmAligning | None = Field(None, alias="Aligning")
+
+
+class TmTireJson(_HandlingTire):
+    """Chrono's `TMeasyTire` and `TMsimpleTire` templates."""
+
+    template: Literal["TMeasyTire", "TMsimpleTire"] = Field(alias="Template")
+    """Chrono's template."""
+    design: TmDesign = Field(alias="Design")
+    rolling_resistance: NonNegative | None = Field(None, alias="Rolling Resistance Coefficient")
+    """Default: 0.01 with `Parameters`, else 0.015."""
+    load_index: Annotated[int, Field(ge=0, le=LARGEST_LOAD_INDEX)] | None = Field(None, alias="Load Index")
+    """As on the sidewall."""
+    capacity: Positive | None = Field(None, alias="Maximum Bearing Capacity [N]")
+    vehicle_type: Annotated[Literal["Truck", "Passenger"] | None, _ANY_CASE] = Field(None, alias="Vehicle Type")
+    """Required for an estimate."""
+    design_pressure: NonNegative = Field(0.0, alias="Inflation Pressure Design [Pa]")
+    """For an estimate, if both pressures are above 0."""
+    use_pressure: NonNegative = Field(0.0, alias="Inflation Pressure Use [Pa]")
+    parameters: TmParameters | None = Field(None, alias="Parameters")
+
+
+class Disc(FileModel):
+    radius: Positive = Field(alias="Unloaded Radius")
+    """In m."""
+    width: Positive = Field(alias="Width")
+    """In m."""
+
+
+class SprungDisc(Disc):
+    stiffness: Positive | None = Field(None, alias="Vertical Stiffness")
+    """In N/m. Required if there is no curve."""
+    curve: Curve | None = Field(None, alias="Vertical Curve Data")
+    """[m, N] points. The curve goes on at its last slope."""
+    damping: NonNegative = Field(alias="Vertical Damping")
+    """In N·s/m."""
+
+
+class FialaParameters(SprungDisc):
+    """Size, spring and slip law."""
+
+    rolling_resistance: NonNegative = Field(alias="Rolling Resistance")
+    """The resisting moment over the load (m)."""
+    CSLIP: Positive
+    """The longitudinal force's slope (N)."""
+    CALPHA: Positive
+    """The side force's slope (N/rad)."""
+    UMIN: Positive
+    """The friction coefficient in full sliding."""
+    UMAX: Positive
+    """The friction coefficient at zero slip."""
+
+
+class FialaTireJson(_WeighedTire):
+    """Chrono's `FialaTire` template."""
+
+    template: Literal["FialaTire"] = Field(alias="Template")
+    """Chrono's template."""
+    design: FialaParameters = Field(alias="Fiala Parameters")
+
+
+class Pac89Design(SprungDisc):
+    """Size and springs."""
+
+    lateral_stiffness: Positive = Field(alias="Lateral Stiffness")
+    """In N/m."""
+    rolling_resistance: NonNegative = Field(alias="Rolling Resistance")
+    """The resisting force over the load."""
+
+
+class Pac89TireJson(_WeighedTire):
+    """Chrono's `Pac89Tire` template."""
+
+    template: Literal["Pac89Tire"] = Field(alias="Template")
+    """Chrono's template."""
+    design: Pac89Design = Field(alias="Design Parameters")
+    lateral: Coefficients = Field(alias="Lateral Coefficients")
+    """a0 to a13."""
+    longitudinal: Coefficients = Field(alias="Longitudinal Coefficients")
+    """b0 to b10."""
+    aligning: Coefficients = Field(alias="Aligning Coefficients")
+    """c0 to c17."""
+
+
+class Pac02Conditions(FileModel):
+    """Either pressure defaults to the other."""
+
+    pressure: Positive | None = Field(None, alias="Inflation Pressure")
+    """In Pa."""
+    nominal_pressure: Positive | None = Field(None, alias="Nominal Inflation Pressure")
+    """In Pa."""
+
+
+class Pac02Vertical(FileModel):
+    """The spring is the curve if there is one, else QFZ1 and QFZ2 if either is above 0, else the stiffness."""
+
+    stiffness: Positive | None = Field(None, alias="Vertical Stiffness")
+    """In N/m."""
+    damping: NonNegative = Field(alias="Vertical Damping")
+    """In N·s/m."""
+    nominal_load: Positive = Field(alias="Nominal Wheel Load")
+    """FNOMIN (N)."""
+    QFZ1: NonNegative = 0.0
+    QFZ2: NonNegative = 0.0
+    QPFZ1: float = 0.0
+    curve: Curve | None = Field(None, alias="Vertical Curve Data")
+    """[m, N] points, to which a parabola is fitted."""
+    bottoming: Curve | None = Field(None, alias="Bottoming Curve Data")
+    """[m, N] points of a force that is added."""
+
+
+class Pac02TireJson(_WeighedTire):
+    """Chrono's `Pac02Tire` template."""
+
+    template: Literal["Pac02Tire"] = Field(alias="Template")
+    """Chrono's template."""
+    tir_file: str | None = Field(None, alias="TIR Specification File")
+    """A tire property file, relative to Chrono's vehicle data folder. It stands for all the keys below."""
+    use_mode: Annotated[int, AfterValidator(_use_mode)] = Field(0, alias="Use Mode")
+    """0: vertical force only; 1: longitudinal; 2: lateral; 3: both; 4: combined. 10 more is the same; minus mirrors."""
+    side: Annotated[Literal["Left", "Right", "Unknown", "Symmetric"], _ANY_CASE] = Field("Left", alias="Tire Side")
+    """Where the tire was measured. The rig's wheel is a left one, so Right mirrors the data."""
+    ellipse: bool = Field(True, alias="Friction Ellipsis Mode")
+    """Whether slips combine by the friction ellipse rather than by the R… coefficients."""
+    reference_speed: Positive | None = Field(None, alias="Reference Speed")
+    """LONGVL (m/s), for QSY3 and QSY4. Default: √(9.81 m/s² × radius)."""
+    conditions: Pac02Conditions | None = Field(None, alias="Tire Conditions")
+    design: Disc = Field(alias="Dimension")
+    vertical: Pac02Vertical = Field(alias="Vertical")
+    scaling: Coefficients = Field({}, alias="Scaling Factors")
+    """By their names in a property file. Those left out are 1."""
+    longitudinal: Coefficients = Field({}, alias="Longitudinal Coefficients")
+    """Likewise; here and below, those left out are 0."""
+    lateral: Coefficients = Field({}, alias="Lateral Coefficients")
+    aligning: Coefficients = Field({}, alias="Aligning Coefficients")
+    overturning: Coefficients = Field({}, alias="Overturning Coefficients")
+    rolling: Coefficients = Field({}, alias="Rolling Coefficients")
+
+
+HandlingTireJson = TmTireJson | FialaTireJson | Pac89TireJson | Pac02TireJson
+
+HANDLING_TIRES: dict[str, type[HandlingTireJson]] = {
+    "TMeasyTire": TmTireJson,
+    "TMsimpleTire": TmTireJson,
+    "FialaTire": FialaTireJson,
+    "Pac89Tire": Pac89TireJson,
+    "Pac02Tire": Pac02TireJson,
+}
+
+
+def key_of(section: Any, field: str) -> str:
+    """A field's key in the file."""
+    return type(section).model_fields[field].alias or field
