@@ -1,18 +1,26 @@
 """The `granular` section of a terrain file."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from wheelrig.spec.fields import NonNegative, Positive, Section
 
 
 class Granular(Section):
-    """A bed of equal spheres."""
+    """A bed of equal spheres. Its patch follows the wheel, so `patch.length` is the stretch that can move."""
 
     radius: Positive = 0.02
     """Of a grain (m)."""
     density: Positive = 2000.0
     """Of a grain (kg/m³)."""
     friction: NonNegative = 0.9
-    """The friction coefficient between grains."""
+    """The friction coefficient between grains, on the walls, and on the wheel unless its tire gives a smaller one."""
     cohesion: NonNegative = 0.0
-    """In Pa, over a grain's cross-section."""
+    """In Pa. Grains that touch each other or a wall attract with this stress over a grain's cross-section."""
     Young_modulus: Positive = 1e7
-    """Of a grain (Pa)."""
+    """Of a grain (Pa). The safe step falls as its cube root grows."""
+    restitution: Annotated[float, Field(ge=0.15, le=1)] = 0.5
+    """Of an impact between grains, or on the wheel. Lower values need shorter steps."""
+    seed: Annotated[int, Field(ge=0)] = 0
+    """Chooses the packing. The same seed gives the same bed."""

@@ -1,0 +1,102 @@
+"""The granular solver, as its users see it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from terrain.granular import pouring
+from terrain.granular.device import Box, Device
+from terrain.granular.model import Array, World
+from terrain.granular.spheres import Spheres
+from terrain.granular.trench import END_WALL, Trench
+
+# The patch is centred on the bodies again when they have strayed this share of its length from the middle.
+FOLLOWING_SLACK = 0.04
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The spheres of a world's patch, in a lasting order."""
+
+    ids: np.ndarray  # (N,)
+    position_m: Array  # (N, 3)
+    velocity_m_s: Array  # (N, 3)
+    free: np.ndarray  # (N,) false for those held still at the ends
+
+
+class Beds:
+    """A batch of settled beds, stepped together. Start a back end with `compute.start` first."""
+
+    def __init__(self, worlds: Sequence[World], step_s: float) -> None:
+        self.worlds = tuple(worlds)
+        self.steps = np.zeros(len(worlds), np.int64)
+        self.sphere_steps = np.zeros(len(worlds), np.int64)
+        self.patch_moves = np.zeros(len(worlds), np.int64)
+        self._radius_m = np.array([world.bed.grains.radius_m for world in worlds])
+        self._start_m = np.array([world.centre_m for world in worlds], float)
+        poured = {bed: pouring.pour(bed) for bed in dict.fromkeys(world.bed for world in worlds)}
+        self._trenches = [
+            Trench(poured[world.bed], pouring.period(world.bed), world.length_m / world.bed.grains.radius_m)
+            for world in worlds
+        ]
+        self._running = np.ones(len(worlds), bool)
+        self._retired = np.zeros(len(worlds), np.int64)
+        self.device = Device([_box(world) for world in worlds], step_s)
+        self._load([trench.move(0.0) for trench in self._trenches])
+
+    def advance(self, position_m: Array, orientation: Array, twist: Array, responses: Array, substeps: int) -> Array:
+        """Take `substeps` steps in each of K intervals; gives the impulses on the bodies in each, (K, W, B, 6).
+
+        The bodies' state has the shape (W, B, ...), and `responses` comes from `compute.bodies.response_rows`.
+        """
+        self._follow((position_m[..., 0].mean(axis=1) - self._start_m[:, 0]) / self._radius_m)
+        self.device.drive(position_m - self._origins_m()[:, None], orientation, twist, responses)
+        steps = len(responses) * substeps
+        self.steps += steps * self._running
+        self.sphere_steps += steps * self._free
+        return self.device.advance(len(responses), substeps)
+
+    def retire(self, world: int) -> None:
+        """Drop a world's spheres; its bodies feel no force from now on."""
+        patches = self.device.fetch()
+        self._running[world] = False
+        self._retired[world] += patches[world].size
+        patches[world] = patches[world].take(np.zeros(0, int))
+        self._load(patches)
+
+    def lost_spheres(self, world: int) -> int:
+        """How many were made and are now neither on the patch nor kept. The walls should let none go."""
+        trench = self._trenches[world]
+        return trench.made - trench.stored - int(self._retired[world]) - self.device.fetch()[world].size
+
+    def snapshot(self, world: int) -> Snapshot:
+        spheres = self.device.fetch()[world]
+        spheres, radius_m = spheres.take(np.argsort(spheres.ids)), self._radius_m[world]
+        position_m = spheres.position * radius_m + self._origins_m()[world]
+        return Snapshot(spheres.ids, position_m, spheres.velocity * radius_m, spheres.free)
+
+    def _origins_m(self) -> Array:
+        return self._start_m + np.outer([trench.centre for trench in self._trenches] * self._radius_m, [1, 0, 0])
+
+    def _follow(self, bodies_x: Array) -> None:
+        strayed = [
+            abs(x - trench.centre) > FOLLOWING_SLACK * 2 * trench.half_length
+            for x, trench in zip(bodies_x, self._trenches, strict=True)
+        ]
+        if (moving := np.flatnonzero(self._running & strayed)).size:
+            patches = self.device.fetch()
+            for world in moving:
+                patches[world] = self._trenches[world].move(bodies_x[world], patches[world])
+            self.patch_moves[moving] += 1
+            self._load(patches)
+
+    def _load(self, patches: Sequence[Spheres]) -> None:
+        self._free = np.array([patch.free.sum() for patch in patches])
+        self.device.load(patches)
+
+
+def _box(world: World) -> Box:
+    bed, radius_m = world.bed, world.bed.grains.radius_m
+    walls = world.length_m / (2 * radius_m) + END_WALL, bed.width_m / (2 * radius_m), bed.depth_m / radius_m
+    return Box(bed.grains, world.stiffest_n_m, bed.gravity_m_s2, walls, walls[2], bodies=world.bodies)

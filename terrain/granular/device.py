@@ -1,0 +1,253 @@
+"""The device arrays of a batch of boxes of spheres, and the kernel calls that use them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from compute import bodies as rigid
+from compute import cells, launch, tables
+from compute.runtime import ti
+from terrain.granular import fields
+from terrain.granular.model import Array, Body, Grains, GranularError
+from terrain.granular.rebuild import CELL, KEEP, LIST, rebuild
+from terrain.granular.spheres import NO_PARTNER, Spheres
+from terrain.granular.state import (
+    MOST_BODIES,
+    MOST_CONTACTS,
+    NO_HALT,
+    SLOTS,
+    BodyState,
+    Constants,
+    Control,
+    Fault,
+    Grid,
+    Label,
+    Motion,
+    Own,
+    Record,
+    Tag,
+    Triple,
+)
+from terrain.granular.step import SUM_FRACTION, SUM_WORDS, step
+
+GROWTH = 1.1
+FEWEST_QUEUED_STEPS = 8
+# The integer sums count in this share of the force at which contacts stop stiffening.
+FORCE_UNIT_SHARE = 1 / 16
+
+CAUSES = {
+    Fault.NOT_FINITE: "a sphere's velocity is not a number",
+    Fault.TOO_FAST: "a sphere moved more than its radius in one step; try a smaller time step",
+    Fault.CRUSHED: "spheres were crushed: they are too soft for the load, or jammed between a body and a wall",
+}
+
+
+@dataclass(frozen=True)
+class Box:
+    """What holds the spheres of one world. Its walls have no top, so nothing leaves it."""
+
+    grains: Grains
+    stiffest_n_m: float
+    gravity_m_s2: float
+    walls: tuple[float, float, float]  # radii from the origin: to the two ends, the two sides and the floor
+    filled_height: float = 0.0  # radii above the origin; it sizes the cell grid, and limits nothing
+    periodic: bool = False  # the ends are joined, not walled
+    drag_per_s: float = 0.0
+    bodies: tuple[Body, ...] = ()
+
+
+class Device:
+    """Owns the tables of `terrain.granular.state`. Start a back end with `compute.start` first."""
+
+    def __init__(self, boxes: Sequence[Box], step_s: float) -> None:
+        per_world = len(boxes[0].bodies)
+        if any(len(box.bodies) != per_world for box in boxes) or per_world > MOST_BODIES:
+            raise ValueError(f"the worlds of a batch need the same number of bodies, at most {MOST_BODIES}")
+        self.step_s, self.rebuilds = step_s, 0
+        self._batch = len(boxes), per_world
+        constants = np.array([_constants(box, step_s) for box in boxes])
+        self._constants = _table(constants, Constants.layout)
+        extents = [(2 * box.walls[0], 2 * box.walls[1], box.walls[2] + box.filled_height) for box in boxes]
+        shapes = np.ceil(np.divide(extents, CELL)).astype(int) + 1
+        cell_count = int(shapes.prod(axis=1).sum())
+        self._cells = (_grids(shapes), *cells.allocate(cell_count))
+        self._header = np.zeros(Control.SIZE, np.int32)
+        self._header[[Control.CELLS, Control.BODIES, Control.ALL_BODIES]] = cell_count, per_world, np.prod(self._batch)
+        self._control = ti.ndarray(int, Control.SIZE)
+        self._capacity = self._steps_on_lists = self._response_rows = 0
+        self._radius_m = np.array([box.grains.radius_m for box in boxes])[:, None, None]
+        self._set_bodies(boxes)
+        force_unit, mass_kg = constants[:, Constants.force_unit.span], constants[:, Constants.mass.span]
+        unit_n = (force_unit * mass_kg)[:, None, None] * self._radius_m
+        lever_m = self._shapes[..., 1:2] * self._radius_m
+        self._wrench_unit = unit_n * np.concatenate([np.ones_like(lever_m)] * 3 + [lever_m] * 3, axis=2)
+
+    def load(self, worlds: Sequence[Spheres]) -> None:
+        """Replace all the spheres."""
+        spheres = Spheres.join(worlds)
+        if spheres.size > self._capacity or not self._capacity:
+            self._allocate(round(GROWTH * spheres.size) + 1)
+        # Contacts that were dropped leave gaps in a row; no partner matches those.
+        labels = np.zeros((spheres.size, Label.layout.width), int)
+        labels[:, Label.id.span], labels[:, Label.free.span] = spheres.ids, spheres.free
+        labels[:, Label.world.span] = np.repeat(np.arange(len(worlds)), [world.size for world in worlds])
+        labels[:, Label.contacts.span] = MOST_CONTACTS
+
+        def padded(rows: np.ndarray) -> np.ndarray:
+            return np.concatenate([rows, np.zeros((self._capacity - spheres.size, *rows.shape[1:]), rows.dtype)])
+
+        tables.upload(self._records, padded(np.column_stack([spheres.motion, spheres.anchor])))
+        tables.upload(self._labels, padded(labels))
+        self._partners.from_numpy(padded(spheres.partners).ravel())
+        tables.upload(self._kept_springs, padded(spheres.springs).reshape(-1, 3))
+        self._header[Control.SPHERES] = spheres.size
+        self._send_control(np.zeros(0, np.int32))
+        self._rebuild(LIST)
+        self._read_control()
+
+    def fetch(self) -> list[Spheres]:
+        """A copy of each world's spheres, in the order in which they were loaded."""
+        self._rebuild(KEEP)
+        self._read_control()
+        count = self._header[Control.SPHERES]
+        records, labels = tables.download(self._records)[:count].astype(float), tables.download(self._labels)[:count]
+        partners = self._partners.to_numpy().reshape(-1, MOST_CONTACTS)[:count]
+        spheres = Spheres(
+            labels[:, Label.id.span].astype(np.int64),
+            labels[:, Label.free.span] > 0,
+            records[:, Record.anchor.span],
+            records[:, Record.motion.span],
+            np.where(np.arange(MOST_CONTACTS) < labels[:, Label.contacts.span, None], partners, NO_PARTNER),
+            tables.download(self._kept_springs).reshape(-1, MOST_CONTACTS, 3)[:count],
+        )
+        return [spheres.take(labels[:, Label.world.span] == world) for world in range(self._batch[0])]
+
+    def drive(self, position_m: Array, orientation: Array, twist: Array, responses: Array) -> None:
+        """Set the bodies (W, B, ...), placed from their box's origin, and their `Response` rows (K, W, B, 42)."""
+        state = [position_m / self._radius_m, orientation, twist[..., :3] / self._radius_m, twist[..., 3:]]
+        tables.upload(self._bodies, np.concatenate([*state, self._shapes], axis=2).reshape(-1, BodyState.layout.width))
+        rows = responses.reshape(-1, rigid.Response.layout.width)
+        if len(rows) != self._response_rows:
+            self._response_rows = len(rows)
+            self._responses = tables.allocate(len(rows), rigid.Response.layout)
+        tables.upload(self._responses, rows)
+
+    def advance(self, intervals: int, substeps: int) -> Array:
+        """Take `substeps` steps in each interval; gives the impulses on the bodies in each, (K, W, B, 6)."""
+        done, total = 0, intervals * substeps
+        self._header[Control.SUBSTEPS] = substeps
+        self._send_control(np.zeros(total * self._header[Control.ALL_BODIES] * SUM_WORDS, np.int32))
+        arrays = (*self._working, self._constants, self._control, self._bodies, *self._fields, self._responses)
+        while done < total:
+            # Steps queued after a halt do nothing but cost a launch, so queue few while the lists are young.
+            end = min(done + max(FEWEST_QUEUED_STEPS, self._steps_on_lists // 2), total)
+            launch.repeat(step, None, arrays, range(done, end))
+            control = self._read_control()
+            self._steps_on_lists += end - done
+            done = min(end, int(control[Control.HALT]))
+            if control[Control.HALT] != NO_HALT:
+                self._send_control(control[Control.SIZE :])
+                self._rebuild(KEEP | LIST)
+        words = control[Control.SIZE :].reshape(intervals, substeps, *self._batch, SUM_WORDS).sum(axis=1, dtype=float)
+        return (words[..., :6] + words[..., 6:] / SUM_FRACTION) * self._wrench_unit * self.step_s
+
+    def _set_bodies(self, boxes: Sequence[Box]) -> None:
+        """Measure each distinct solid once, and keep the columns of `BodyState` that never change."""
+        distances, firsts, grids, shapes = [np.zeros(1)], {}, [], []
+        for box in boxes:
+            radius_m = box.grains.radius_m
+            for body in box.bodies:
+                solid = body.solid
+                if (solid, radius_m) not in firsts:
+                    firsts[solid, radius_m] = sum(map(len, distances))
+                    distances.append(fields.signed_distances(solid, radius_m).ravel())
+                grids.append([*solid.outside.shape, firsts[solid, radius_m]])
+                reach = (np.linalg.norm(solid.corners_m, axis=2).max() + solid.sweep_radius_m) / radius_m + 1
+                shapes.append([body.friction, reach, *solid.origin_m / radius_m, radius_m / solid.step_m])
+        self._shapes = np.reshape(shapes, (*self._batch, 6))
+        field = ti.ndarray(float, _checked(sum(map(len, distances)), 1))
+        field.from_numpy(np.concatenate(distances, dtype=tables.real_type()))
+        self._fields = _table(np.array(grids or [[0] * Grid.layout.width]), Grid.layout), field
+        self._bodies = tables.allocate(max(len(grids), 1), BodyState.layout)
+        self._responses = tables.allocate(1, rigid.Response.layout)
+
+    def _allocate(self, capacity: int) -> None:
+        self._capacity = _checked(capacity, 3 * SLOTS)
+        self._working = (
+            tables.allocate(capacity, Motion.layout),
+            tables.allocate(capacity, Own.layout),
+            tables.allocate(capacity, Tag.layout, int),
+            ti.ndarray(int, capacity * SLOTS),
+            *(tables.allocate(capacity * SLOTS, Triple.layout) for _ in range(2)),
+        )
+        self._records = tables.allocate(capacity, Record.layout)
+        self._labels = tables.allocate(capacity, Label.layout, int)
+        self._partners = ti.ndarray(int, capacity * MOST_CONTACTS)
+        self._kept_springs = tables.allocate(capacity * MOST_CONTACTS, Triple.layout)
+        self._cell_ids = ti.ndarray(int, capacity)
+
+    def _rebuild(self, stages: int) -> None:
+        kept = self._records, self._labels, self._partners, self._kept_springs
+        rebuild(*self._working, self._constants, self._control, *kept, *self._cells, self._cell_ids, stages)
+        if stages & LIST:
+            self._steps_on_lists = 0
+            self.rebuilds += 1
+
+    def _send_control(self, sums: np.ndarray) -> None:
+        self._header[Control.HALT] = NO_HALT
+        control = np.concatenate([self._header, sums])
+        if self._control.shape[0] != len(control):
+            self._control = ti.ndarray(int, len(control))
+        self._control.from_numpy(control)
+
+    def _read_control(self) -> np.ndarray:
+        control = self._control.to_numpy()
+        if fault := control[Control.FAULT]:
+            raise GranularError(CAUSES[fault])
+        return control
+
+
+def _constants(box: Box, step_s: float) -> Array:
+    grains = box.grains
+    mass_kg, radius_m = grains.mass_kg, grains.radius_m
+    unit_stiffness = 1.5 * grains.hertz_constant * np.sqrt(radius_m) / mass_kg
+    stiffest = box.stiffest_n_m / mass_kg
+    half_length, half_width, depth = box.walls
+    values = {
+        Constants.law: (unit_stiffness, stiffest, grains.dashpot, unit_stiffness**-2),
+        Constants.friction: grains.friction,
+        Constants.adhesion: grains.adhesion_n / (mass_kg * radius_m),
+        Constants.gravity: box.gravity_m_s2 / radius_m,
+        Constants.drag: box.drag_per_s,
+        Constants.step: step_s,
+        Constants.box: (half_length * (2 if box.periodic else 1), half_width, depth),
+        Constants.period: 2 * half_length if box.periodic else 0.0,
+        Constants.radius: radius_m,
+        Constants.mass: mass_kg,
+        Constants.force_unit: FORCE_UNIT_SHARE * 2 / 3 * stiffest * (stiffest / unit_stiffness) ** 2,
+        Constants.grid_corner: (-half_length, -half_width, -depth),
+    }
+    row = np.zeros(Constants.layout.width)
+    for column, value in values.items():
+        row[column.span] = value
+    return row
+
+
+def _table(rows: np.ndarray, layout: tables.Layout) -> tables.DeviceArray:
+    table = tables.allocate(len(rows), layout, float if rows.dtype.kind == "f" else int)
+    tables.upload(table, rows)
+    return table
+
+
+def _grids(shapes: np.ndarray) -> tables.DeviceArray:
+    counts = shapes.prod(axis=1)
+    return _table(np.column_stack([shapes, np.cumsum(counts) - counts]), Grid.layout)
+
+
+def _checked(rows: int, width: int) -> int:
+    if rows * width > tables.MAX_ELEMENTS:
+        raise GranularError(
+            "the batch is past what 32-bit indices can reach; use larger spheres, a smaller patch or fewer worlds"
+        )
+    return rows

@@ -1,0 +1,242 @@
+"""One time step of the spheres: two device tasks, one for the forces and one for the motion.
+
+Each sphere of a pair works out their contact for itself, so no sum depends on the order in which threads run.
+"""
+
+from compute import bodies as rigid
+from compute.loops import for_each
+from compute.runtime import ti
+from compute.tables import read, write
+from terrain.granular import fields
+from terrain.granular.contact import contact_force
+from terrain.granular.state import (
+    ALLOWANCE,
+    WALLS,
+    BodyState,
+    Constants,
+    Control,
+    Fault,
+    Grid,
+    Motion,
+    Own,
+    Stepping,
+    Tag,
+    Triple,
+    fail,
+    lowest_bit,
+    slot_row,
+)
+
+SPHERE_INERTIA = 0.4
+# A sphere whose centre comes this near to a contact's plane is about to pass through it.
+LEAST_GAP = 0.15
+LONGEST_MOVE = 1.0
+
+# A wrench is summed over spheres in integers, which add up the same in any order: six whole parts, then six fractions.
+SUM_WORDS = 12
+SUM_FRACTION = 1 << 16
+SUM_LIMIT = 1 << 16
+
+
+@ti.kernel
+def step(
+    unused: ti.template(),
+    motion: ti.types.ndarray(),
+    own: ti.types.ndarray(),
+    tags: ti.types.ndarray(),
+    others: ti.types.ndarray(),
+    offsets: ti.types.ndarray(),
+    springs: ti.types.ndarray(),
+    constants: ti.types.ndarray(),
+    control: ti.types.ndarray(),
+    bodies: ti.types.ndarray(),
+    field_grids: ti.types.ndarray(),
+    distances: ti.types.ndarray(),
+    responses: ti.types.ndarray(),
+    number: int,
+):
+    """Take step `number`, unless an earlier one has asked for a halt. `launch.repeat` wants a template argument."""
+    bed = ti.static(
+        Stepping(
+            *(motion, own, tags, others, offsets, springs, constants, control),
+            *(bodies, field_grids, distances, responses, number),
+        )
+    )
+    for_each(spheres, accelerate, bed)
+    for_each(spheres_and_bodies, move, bed)
+
+
+@ti.func
+def spheres(bed: ti.template()):
+    return 0, ti.select(bed.step < bed.control[Control.HALT], bed.control[Control.SPHERES], 0)
+
+
+@ti.func
+def spheres_and_bodies(bed: ti.template()):
+    count = bed.control[Control.SPHERES] + bed.control[Control.ALL_BODIES]
+    return 0, ti.select(bed.step < bed.control[Control.HALT], count, 0)
+
+
+@ti.func
+def touch(bed: ti.template(), sphere, slot, friction, normal, gap, velocity):
+    """The force of one contact, whose plane is `gap` from the sphere's centre; it advances the slot's spring."""
+    world, row = read(bed.tags, sphere, Tag.world), slot_row(bed, sphere, slot)
+    law, step = read(bed.constants, world, Constants.law), read(bed.constants, world, Constants.step)
+    was_touching = float((read(bed.tags, sphere, Tag.touching) >> slot) & 1)
+    old_spring = was_touching * read(bed.springs, row, Triple.value)
+    force, spring = contact_force(law, friction, step, normal, ti.max(2 - 2 * gap, 0.0), velocity, old_spring)
+    write(bed.springs, row, Triple.value, spring)
+    return force
+
+
+@ti.func
+def accelerate(bed: ti.template(), sphere):
+    world = read(bed.tags, sphere, Tag.world)
+    drift, anchor = read(bed.motion, sphere, Motion.drift), read(bed.own, sphere, Own.anchor)
+    velocity, spin = read(bed.motion, sphere, Motion.velocity), read(bed.motion, sphere, Motion.spin)
+    friction, adhesion = read(bed.constants, world, Constants.friction), read(bed.constants, world, Constants.adhesion)
+    body_count = bed.control[Control.BODIES]
+    force = ti.Vector([0.0, 0.0, -read(bed.constants, world, Constants.gravity)])
+    torque = ti.Vector.zero(float, 3)
+    least_gap = 1.0
+
+    # Finding the neighbours that touch first, without a branch, spares a CPU a misprediction for every other one.
+    touching = 0
+    for slot in range(WALLS + body_count, read(bed.tags, sphere, Tag.slots)):
+        row = slot_row(bed, sphere, slot)
+        offset = read(bed.offsets, row, Triple.value) + (read(bed.motion, bed.others[row], Motion.drift) - drift)
+        touching |= ti.select(offset.norm_sqr() < 4, 1, 0) << slot
+    left = touching
+    while left != 0:
+        slot = lowest_bit(left)
+        left &= left - 1
+        row = slot_row(bed, sphere, slot)
+        other = bed.others[row]
+        offset = read(bed.offsets, row, Triple.value) + (read(bed.motion, other, Motion.drift) - drift)
+        distance = offset.norm()
+        normal = offset * (1 / distance)
+        rolling = 0.5 * (spin + read(bed.motion, other, Motion.spin)).cross(offset)
+        relative = read(bed.motion, other, Motion.velocity) - velocity - rolling
+        push = touch(bed, sphere, slot, friction, normal, 0.5 * distance, relative)
+        force += push + adhesion * normal
+        torque += 0.5 * offset.cross(push)
+        least_gap = ti.min(least_gap, 0.5 * distance)
+
+    side = ti.Vector([ti.select(anchor[0] < 0, -1.0, 1.0), ti.select(anchor[1] < 0, -1.0, 1.0), -1.0])
+    gaps = read(bed.constants, world, Constants.box) - side * anchor - side * drift
+    # The end walls stand among the held spheres, and are only for the free ones.
+    gaps[0] = ti.select(read(bed.tags, sphere, Tag.free) != 0, gaps[0], 1.0)
+    if gaps.min() < 1:
+        for wall in range(WALLS):
+            axis = ti.Vector([wall == 0, wall == 1, wall == 2], float)
+            gap, normal = gaps.dot(axis), side * axis
+            if gap < 1:
+                push = touch(bed, sphere, wall, friction, normal, gap, -2 * (velocity + gap * spin.cross(normal)))
+                force += push + adhesion * normal
+                torque += gap * normal.cross(push)
+                least_gap = ti.min(least_gap, gap)
+                touching |= 1 << wall
+
+    for number in range(body_count):
+        body = world * body_count + number
+        from_body = anchor - read(bed.bodies, body, BodyState.position) + drift
+        if from_body.norm_sqr() < read(bed.bodies, body, BodyState.reach) ** 2:
+            gap, inward = nearest_surface(bed, body, from_body)
+            if gap < 1:
+                # Between two faces the slope is shorter than 1, by as much as their forces cancel.
+                share = ti.min(inward.norm(), 1.0)
+                normal = inward.normalized(1e-9)
+                arm = from_body + gap * normal
+                carried = read(bed.bodies, body, BodyState.velocity) + read(bed.bodies, body, BodyState.spin).cross(arm)
+                relative = 2 * (carried - velocity - gap * spin.cross(normal))
+                body_friction = read(bed.bodies, body, BodyState.friction)
+                push = share * touch(bed, sphere, WALLS + number, body_friction, normal, gap, relative)
+                force += push
+                torque += gap * normal.cross(push)
+                least_gap = ti.min(least_gap, gap)
+                touching |= 1 << (WALLS + number)
+                add_to_sums(bed, world, body, -push, arm)
+
+    if least_gap < LEAST_GAP:
+        fail(bed, Fault.CRUSHED)
+    step = read(bed.constants, world, Constants.step)
+    kept = read(bed.tags, sphere, Tag.free) * (1 - step * read(bed.constants, world, Constants.drag))
+    write(bed.tags, sphere, Tag.touching, touching)
+    write(bed.own, sphere, Own.next_velocity, kept * (velocity + step * force))
+    write(bed.own, sphere, Own.next_spin, kept * (spin + step / SPHERE_INERTIA * torque))
+
+
+@ti.func
+def nearest_surface(bed: ti.template(), body, from_body):
+    """The distance from a point to a body, and the direction in which it falls, in world axes."""
+    orientation = read(bed.bodies, body, BodyState.orientation)
+    scale = read(bed.bodies, body, BodyState.field_scale)
+    place = (rigid.rotate_back(orientation, from_body) - read(bed.bodies, body, BodyState.field_origin)) * scale
+    first, shape = read(bed.field_grids, body, Grid.first), read(bed.field_grids, body, Grid.shape)
+    distance, slope = fields.sample(bed.distances, first, shape, place)
+    return distance, rigid.rotate(orientation, -scale * slope)
+
+
+@ti.func
+def first_sum_word(bed: ti.template(), body):
+    return Control.SIZE + (bed.step * bed.control[Control.ALL_BODIES] + body) * SUM_WORDS
+
+
+@ti.func
+def add_to_sums(bed: ti.template(), world, body, force, arm):
+    units = force / read(bed.constants, world, Constants.force_unit)
+    moment = arm.cross(units) / read(bed.bodies, body, BodyState.reach)
+    if units.norm() > SUM_LIMIT:
+        fail(bed, Fault.CRUSHED)
+    for k in ti.static(range(6)):
+        value = units[k % 3] if ti.static(k < 3) else moment[k % 3]
+        whole = ti.round(value)
+        ti.atomic_add(bed.control[first_sum_word(bed, body) + k], int(whole))
+        ti.atomic_add(bed.control[first_sum_word(bed, body) + 6 + k], int(ti.round((value - whole) * SUM_FRACTION)))
+
+
+@ti.func
+def move(bed: ti.template(), item):
+    if item < bed.control[Control.SPHERES]:
+        move_sphere(bed, item)
+    else:
+        move_body(bed, item - bed.control[Control.SPHERES])
+
+
+@ti.func
+def move_sphere(bed: ti.template(), sphere):
+    velocity = read(bed.own, sphere, Own.next_velocity)
+    stride = read(bed.constants, read(bed.tags, sphere, Tag.world), Constants.step) * velocity
+    drift = read(bed.motion, sphere, Motion.drift) + stride
+    write(bed.motion, sphere, Motion.drift, drift)
+    write(bed.motion, sphere, Motion.velocity, velocity)
+    write(bed.motion, sphere, Motion.spin, read(bed.own, sphere, Own.next_spin))
+    if ti.math.isnan(drift.norm_sqr()):
+        fail(bed, Fault.NOT_FINITE)
+    elif drift.norm_sqr() > ALLOWANCE**2:
+        ti.atomic_min(bed.control[Control.HALT], bed.step + 1)
+        if stride.norm_sqr() > LONGEST_MOVE**2:
+            fail(bed, Fault.TOO_FAST)
+
+
+@ti.func
+def move_body(bed: ti.template(), body):
+    """Advance a body under the force of this very step."""
+    world = body // bed.control[Control.BODIES]
+    step, radius_m = read(bed.constants, world, Constants.step), read(bed.constants, world, Constants.radius)
+    unit_n = read(bed.constants, world, Constants.force_unit) * read(bed.constants, world, Constants.mass) * radius_m
+    lever_m = read(bed.bodies, body, BodyState.reach) * radius_m
+    first = first_sum_word(bed, body)
+    wrench = ti.Vector.zero(float, 6)
+    for k in ti.static(range(6)):
+        units = float(bed.control[first + k]) + float(bed.control[first + 6 + k]) / SUM_FRACTION
+        wrench[k] = units * unit_n * (1.0 if ti.static(k < 3) else lever_m)
+    row = bed.step // bed.control[Control.SUBSTEPS] * bed.control[Control.ALL_BODIES] + body
+    change = step * rigid.acceleration(bed.responses, row, wrench)
+    velocity = read(bed.bodies, body, BodyState.velocity) + change[:3] / radius_m
+    spin = read(bed.bodies, body, BodyState.spin) + change[3:]
+    orientation = rigid.turn(read(bed.bodies, body, BodyState.orientation), step * spin)
+    write(bed.bodies, body, BodyState.position, read(bed.bodies, body, BodyState.position) + step * velocity)
+    write(bed.bodies, body, BodyState.orientation, orientation)
+    write(bed.bodies, body, BodyState.velocity, velocity)
+    write(bed.bodies, body, BodyState.spin, spin)

@@ -1,0 +1,174 @@
+"""A bed of spheres, with a patch that follows the wheel."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+from coupling import solids
+from coupling.interface import Terrain
+from terrain.granular.model import LARGEST_HERTZ_OVERLAP, Bed, Body, Grains, World
+from wheelrig.sequence import plan_sequence
+from wheelrig.spec import Specification
+from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, by
+from wheelrig.terrains.speeds import top_speed_m_s
+
+RADIUS_KEY, MODULUS_KEY = "terrain.granular.radius", "terrain.granular.Young_modulus"
+# In sphere diameters.
+LEAST_DEPTH, LEAST_WIDTH, LEAST_PERIOD = 2, 3, 12
+# In wheel radii.
+LEAST_LENGTH = 3
+MOST_SPHERES = 20_000_000
+BYTES_PER_SPHERE = 1400
+BYTES_PER_NODE = 4
+# In radii. Beyond the first, the grains' own give shows in the sinkage; beyond the second, they are no longer spheres.
+NOTED_OVERLAP, LARGEST_OVERLAP = 0.2, 1.0
+
+# On one core a sphere's step takes about this long. A GPU needs seconds to start and tens of microseconds for any
+# step, and waking other cores takes longer than the step of a small bed.
+SPHERE_STEP_S = 1e-7
+GPU_START_S, GPU_STEP_S = 3.0, 1e-4
+FEWEST_SPHERES_FOR_THREADS = 3000
+
+# Most worlds of a batch have the same wheel.
+_solid = functools.lru_cache(maxsize=4)(solids.solid)
+
+
+def check(spec: Specification) -> None:
+    size, wheel, grains = spec.terrain.patch, spec.wheel, _grains(spec)
+    diameter_m = 2 * grains.radius_m
+    if diameter_m > wheel.outer_radius_m:
+        raise spec.problem(
+            RADIUS_KEY,
+            f"is {grains.radius_m:g} m, too large for a wheel of radius {wheel.outer_radius_m:.4g} m; "
+            "allowed: up to half of that",
+        )
+    for key, given_m, least_m, reason in (
+        ("length", size.length, LEAST_LENGTH * wheel.outer_radius_m, f"{LEAST_LENGTH} wheel radii"),
+        ("width", size.width, LEAST_WIDTH * diameter_m, f"{LEAST_WIDTH} sphere diameters"),
+        ("width", size.width, wheel.width_m, "the wheel's width"),
+        ("depth", spec.terrain.depth_m, LEAST_DEPTH * diameter_m, f"{LEAST_DEPTH} sphere diameters"),
+    ):
+        if given_m < least_m * (1 - 1e-9):
+            raise spec.problem(f"terrain.patch.{key}", f"is {given_m:g} m; allowed: at least {reason}, {least_m:.4g} m")
+    # The first test keeps the sphere's volume from rounding to zero in the second.
+    if size.length > MOST_SPHERES * diameter_m or _sphere_count(spec) > MOST_SPHERES:
+        raise spec.problem(
+            RADIUS_KEY,
+            f"is {grains.radius_m:g} m, so the patch holds more than the limit of {MOST_SPHERES:,} spheres; use larger "
+            "ones, or a smaller patch: it follows the wheel, so a few wheel diameters of length are enough",
+        )
+    if (nodes := solids.grid(wheel.shape, grains.radius_m)[1]) > solids.MAX_NODES:
+        raise spec.problem(
+            RADIUS_KEY,
+            f"is {grains.radius_m:g} m, too small for this wheel: its shape would need a grid of {nodes:.2g} nodes, "
+            f"and the limit is {solids.MAX_NODES:.2g}",
+        )
+    if (overlap := _overlap(spec)) > LARGEST_OVERLAP:
+        raise spec.problem(
+            MODULUS_KEY,
+            f"is {grains.young_modulus_pa:g} Pa, so soft that the load, the bed's weight or the cohesion would press "
+            f"spheres {overlap:.3g} radii into each other; allowed: at least {_modulus_pa(spec, LARGEST_OVERLAP):.2g}",
+        )
+
+
+def describe(spec: Specification) -> list[str]:
+    bed, size, count, overlap = _bed(spec), spec.terrain.patch, _sphere_count(spec), _overlap(spec)
+    memory_bytes = count * BYTES_PER_SPHERE + solids.grid(spec.wheel.shape, bed.grains.radius_m)[1] * BYTES_PER_NODE
+    linear_from = min(bed.grains.overlap_m(_design_force_n(spec)) / bed.grains.radius_m, LARGEST_HERTZ_OVERLAP)
+    lines = [
+        f"Granular bed: a patch of {by((size.length, size.width, bed.depth_m))} m that follows the wheel; settled and "
+        f"levelled beforehand, repeating every {bed.period_m:.4g} m",
+        f"Spheres: about {round(count, -2):,.0f} of radius {1e3 * bed.grains.radius_m:.4g} mm; about "
+        f"{math.ceil(memory_bytes / 1e6):,} MB. Contacts stiffen by Hertz's law up to an overlap of "
+        f"{100 * linear_from:.2g} % of the radius, and are linear beyond",
+    ]
+    if overlap > NOTED_OVERLAP:
+        lines.append(
+            f"The grains are soft for this load: the most loaded may overlap by {overlap:.0%} of their radius, which "
+            f"adds to the sinkage. A Young_modulus of {_modulus_pa(spec, NOTED_OVERLAP):.1g} Pa or more avoids that"
+        )
+    return lines
+
+
+def landing_gap_m(spec: Specification) -> float:
+    return LEAST_GAP_M
+
+
+def patch(spec: Specification) -> Patch:
+    size = spec.terrain.patch
+    return Patch(size.length, size.width, spec.terrain.depth_m, size.length / 2, has_ends=False)
+
+
+def step_limits(spec: Specification) -> StepLimits:
+    grains, wheel = _grains(spec), spec.wheel
+    diameter_m, radius_m = 2 * grains.radius_m, wheel.outer_radius_m
+    # All that can touch a wheel which has sunk a third of its radius: on the tread, and against its sides.
+    touching_kg = grains.mass_kg * (1.7 * radius_m * (wheel.width_m + diameter_m) + 0.7 * radius_m**2) / diameter_m**2
+    moving_kg = max(wheel.mass_kg, spec.normal_load_n / spec.gravity_m_s2 if spec.gravity_m_s2 else 0.0)
+    mobility = touching_kg / moving_kg
+    if math.isfinite(plan_sequence(spec, gap_m=0.0, rig_step_s=1e-9).spin.off_s):
+        mobility += touching_kg * radius_m**2 / wheel.inertia_kg_m2[1]
+    safe_s = grains.stable_step_s(grains.stiffness_n_m(_design_force_n(spec)), top_speed_m_s(spec), mobility)
+    return StepLimits(safe_s, safe_s)
+
+
+def preferred_hardware(specs: Sequence[Specification]) -> Hardware:
+    count = sum(map(_sphere_count, specs))
+    steps = max(spec.end_time_s for spec in specs) / min(step_limits(spec).safe_s for spec in specs)
+    gains_from_gpu = steps * (count * SPHERE_STEP_S - GPU_STEP_S) > GPU_START_S
+    return Hardware("auto" if gains_from_gpu else "cpu", 1 if count < FEWEST_SPHERES_FOR_THREADS else None)
+
+
+def build(specs: Sequence[Specification], placements: Sequence[Placement], steps: Steps) -> Terrain:
+    from coupling.granular import GranularTerrain
+
+    worlds = [_world(spec, placement) for spec, placement in zip(specs, placements, strict=True)]
+    return GranularTerrain(worlds, steps.rig_s, steps.terrain_substeps)
+
+
+def _grains(spec: Specification) -> Grains:
+    given = spec.terrain.granular
+    return Grains(given.radius, given.density, given.Young_modulus, given.friction, given.cohesion, given.restitution)
+
+
+def _bed(spec: Specification) -> Bed:
+    """The wheel never touches the same part of the packing twice at once."""
+    grains, size = _grains(spec), spec.terrain.patch
+    period_m = max(2 * spec.wheel.outer_radius_m, LEAST_PERIOD * 2 * grains.radius_m)
+    return Bed(grains, size.width, spec.terrain.depth_m, period_m, spec.gravity_m_s2, spec.terrain.granular.seed)
+
+
+def _sphere_count(spec: Specification) -> float:
+    return _bed(spec).spheres_per_metre * spec.terrain.patch.length
+
+
+def _steady_force_n(spec: Specification) -> float:
+    """About the largest on one contact: as when a single row of spheres across the wheel carries it."""
+    row = spec.wheel.width_m / (2 * spec.terrain.granular.radius) + 1
+    return max(spec.normal_load_n / row, _bed(spec).own_force_n)
+
+
+def _design_force_n(spec: Specification) -> float:
+    return max(_steady_force_n(spec), _grains(spec).impact_force_n(top_speed_m_s(spec)))
+
+
+def _overlap(spec: Specification) -> float:
+    """Under the steady force, in radii."""
+    grains = _grains(spec)
+    return grains.overlap_m(_steady_force_n(spec)) / grains.radius_m
+
+
+def _modulus_pa(spec: Specification, overlap: float) -> float:
+    """The modulus that would give an overlap."""
+    return spec.terrain.granular.Young_modulus * (_overlap(spec) / overlap) ** 1.5
+
+
+def _world(spec: Specification, placement: Placement) -> World:
+    bed, length_m = _bed(spec), spec.terrain.patch.length
+    return World(
+        bed=bed,
+        length_m=length_m,
+        centre_m=(placement.rear_x_m + length_m / 2, placement.centre_y_m, placement.surface_z_m),
+        stiffest_n_m=bed.grains.stiffness_n_m(_design_force_n(spec)),
+        bodies=(Body(_solid(spec.wheel.shape, bed.grains.radius_m), min(bed.grains.friction, spec.wheel.friction)),),
+    )
