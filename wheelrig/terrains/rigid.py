@@ -1,22 +1,38 @@
-"""Rigid, level ground."""
+"""Rigid, level ground. A handling tire takes only the patch from here, since it is part of the multibody system."""
 
 import math
 from collections.abc import Sequence
 
 from coupling.interface import Terrain
+from coupling.outlines import outline
+from terrain.rigid.model import Body
 from wheelrig.spec import Specification
-from wheelrig.spec.fields import NOT_YET
 from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, by, usual_rear_m
+from wheelrig.terrains.speeds import top_speed_m_s
 
 AUTO_STEP_S = 1e-3
+# The most that `auto` lets a wheel with corners turn in a step: a small part of the way from one to the next.
+AUTO_TURN_RAD = 0.02
+# A body's step costs as much as looking at this many bars; and below this many in a step, waking threads takes longer.
+BARS_PER_BODY = 200
+FEWEST_BARS_FOR_THREADS = 10_000
 
 
 def check(spec: Specification) -> None:
-    pass
+    width_m, wheel_m = spec.terrain.patch.width, spec.wheel.width_m
+    if width_m < wheel_m:
+        raise spec.problem(
+            "terrain.patch.width",
+            f"is {width_m:g} m, so the wheel would hang over the sides; allowed: at least {wheel_m:.4g} m",
+        )
 
 
 def describe(spec: Specification) -> list[str]:
-    return [f"Rigid terrain: {by((spec.terrain.patch.length, spec.terrain.patch.width))} m"]
+    friction, restitution = _material(spec)
+    size = by((spec.terrain.patch.length, spec.terrain.patch.width))
+    if spec.wheel.tire:
+        return [f"Rigid terrain: {size} m, with friction {spec.terrain.rigid.friction:.4g}"]
+    return [f"Rigid terrain: {size} m; the contact has friction {friction:.4g} and restitution {restitution:.4g}"]
 
 
 def landing_gap_m(spec: Specification) -> float:
@@ -28,12 +44,29 @@ def patch(spec: Specification) -> Patch:
 
 
 def step_limits(spec: Specification) -> StepLimits:
-    return StepLimits(safe_s=math.inf, auto_rig_s=AUTO_STEP_S)
+    auto_s = AUTO_STEP_S
+    if len(outline(spec.wheel.shape).bars) > 1 and (speed_m_s := top_speed_m_s(spec)):
+        auto_s = min(auto_s, AUTO_TURN_RAD * spec.wheel.outer_radius_m / speed_m_s)
+    return StepLimits(safe_s=math.inf, auto_rig_s=auto_s, lockstep=spec.wheel.tire is None)
 
 
 def preferred_hardware(specs: Sequence[Specification]) -> Hardware:
-    return Hardware("cpu", 1)
+    """Never a GPU: a body's steps follow one another, and in any batch the rig's own steps take longer."""
+    bars = sum(BARS_PER_BODY + len(outline(spec.wheel.shape).bars) for spec in specs)
+    return Hardware("cpu", None if len(specs) > 1 and bars >= FEWEST_BARS_FOR_THREADS else 1)
 
 
 def build(specs: Sequence[Specification], placements: Sequence[Placement], steps: Steps) -> Terrain:
-    raise specs[0].problem("terrain.type", f"a rigid wheel on RIGID terrain is {NOT_YET}")
+    from coupling.rigid import RigidTerrain
+
+    worlds = [
+        [Body(outline(spec.wheel.shape), placement.surface_z_m, *_material(spec))]
+        for spec, placement in zip(specs, placements, strict=True)
+    ]
+    return RigidTerrain(worlds, steps.rig_s)
+
+
+def _material(spec: Specification) -> tuple[float, float]:
+    """The contact's friction and restitution."""
+    ground, wheel = spec.terrain.rigid, spec.wheel
+    return min(ground.friction, wheel.friction), min(ground.restitution, wheel.restitution)

@@ -1,0 +1,51 @@
+"""The rigid ground's device memory. World axes; a twist or an impulse has its linear part first."""
+
+from typing import NamedTuple
+
+from compute.tables import DeviceArray, Layout
+
+
+class Bar:
+    """One row for each bar of each distinct outline, in its body's frame."""
+
+    layout = Layout()
+    x = layout.add()  # m
+    z = layout.add()
+    ends_y = layout.add(2)
+    arc = layout.add()  # rad
+    flare = layout.add()  # m/rad
+
+
+class BodyState:
+    """One row for each body of each world, as an exchange begins."""
+
+    layout = Layout()
+    height = layout.add()  # m, of its origin above the ground, less the sweep radius
+    orientation = layout.add(4)
+    twist = layout.add(6)
+    running = layout.add()  # 0 once its world is retired
+    bars = layout.add(2)  # the first and the end of its rows; float32 counts exactly to 16 million
+    sweep_radius = layout.add()  # m
+    radius = layout.add()
+    friction = layout.add()
+    restitution = layout.add()
+    step = layout.add()  # s
+
+
+class Impulse:
+    """One row for each body in each step of an exchange."""
+
+    layout = Layout()
+    wrench = layout.add(6)  # N·s and N·m·s, about the body's origin
+
+
+class Stepping(NamedTuple):
+    """The arguments of the kernel."""
+
+    bodies: DeviceArray
+    bars: DeviceArray
+    responses: DeviceArray
+    rebounds: DeviceArray  # m/s for each body, if it has just landed; all that lasts from one exchange to the next
+    impulses: DeviceArray
+    body_count: int
+    steps: int
