@@ -24,13 +24,14 @@ from crm.state import (
     Record,
 )
 
-# Soil outside the active box is frozen once it has stayed below this share of √(g × spacing) for longer than anything
-# in flight can. Weightless soil is judged as if under the least gravity here.
-CALM_SPEED = 0.05
+# Soil outside the active box freezes once it has stayed slower than √(g × spacing), and its vertical speed under this
+# share of that, for longer than anything in flight can. A stricter test would let grains that rattle or skate in the
+# rut keep the whole track on the device. Weightless soil is judged as if under the least gravity here.
+CALM_FALL = 0.25
 LEAST_GRAVITY_M_S2 = 0.01
 # The largest force on one marker that can be summed, as a strain of the soil next to it.
 LARGEST_STRAIN = 8
-FEWEST_QUEUED_STEPS = 4
+FEWEST_QUEUED_STEPS = 8
 
 CAUSES = {
     Fault.NOT_FINITE: "a particle's velocity or stress is not a number",
@@ -160,7 +161,7 @@ class Soil:
 def _constants(world: World, step_s: float) -> Array:
     material, numerics = world.material, world.numerics
     gravity_m_s2 = max(world.gravity_m_s2, LEAST_GRAVITY_M_S2)
-    calm_speed_m_s = CALM_SPEED * np.sqrt(gravity_m_s2 * numerics.spacing_m)
+    calm_speed_m_s = np.sqrt(gravity_m_s2 * numerics.spacing_m)
     sound_per_second = material.sound_speed_m_s / numerics.spacing_m
     grain_inertia = material.grain_diameter_m * np.sqrt(material.density_kg_m3)
     stiffest_pa = material.density_kg_m3 * material.pressure_wave_speed_m_s**2
@@ -179,9 +180,9 @@ def _constants(world: World, step_s: float) -> Array:
         Constants.xsph: numerics.xsph,
         Constants.ppst: (numerics.ppst_push, numerics.ppst_pull),
         Constants.surface_threshold: numerics.free_surface_threshold * 3 / bulk_divergence,
-        Constants.calm_speed: calm_speed_m_s,
+        Constants.calm_speeds: (calm_speed_m_s, CALM_FALL * calm_speed_m_s),
         # At the top of its flight, a particle is that slow for half as long.
-        Constants.calm_time: 4 * calm_speed_m_s / gravity_m_s2,
+        Constants.calm_time: 4 * CALM_FALL * calm_speed_m_s / gravity_m_s2,
         Constants.speed_limit: material.pressure_wave_speed_m_s,
         Constants.force_unit: LARGEST_STRAIN * stiffest_pa * numerics.spacing_m**2 / SUM_LIMIT,
     }

@@ -100,7 +100,7 @@ class Constants:
     xsph = layout.add()
     ppst = layout.add(2)  # push, pull
     surface_threshold = layout.add()
-    calm_speed = layout.add()  # m/s
+    calm_speeds = layout.add(2)  # m/s: in any direction, and up or down
     calm_time = layout.add()  # s
     speed_limit = layout.add()  # m/s
     force_unit = layout.add()  # N, of the integer sums

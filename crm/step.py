@@ -188,7 +188,8 @@ def move_particle(soil: ti.template(), particle):
     drift = read(soil.own, particle, Own.drift) + step * per_metre * (velocity + shift)
     position = read(soil.own, particle, Own.anchor) + drift
     speed_square = velocity.norm_sqr()
-    moving = speed_square > read(soil.constants, world, Constants.calm_speed) ** 2
+    calm_speed, calm_fall = read(soil.constants, world, Constants.calm_speeds)
+    moving = speed_square > calm_speed**2 or ti.abs(velocity[2]) > calm_fall
     calm = ti.select(moving, 0.0, read(soil.own, particle, Own.calm) + step)
     # Shifting moves particles without straining them, so void is never believed beyond the room there really is. And
     # soil that lies against a wall has none, or a loose particle would sink into the wall before it pushed back.

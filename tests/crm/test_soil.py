@@ -83,6 +83,27 @@ def test_soil_thrown_out_of_the_active_box_flies_on_lands_and_only_then_freezes(
     assert (soil.active_particles()[0], soil.lost_particles(0)) == (flying - 1, 0)
 
 
+def test_a_grain_that_skates_along_outside_the_box_freezes():
+    """Otherwise it would keep all the soil between itself and the wheel on the device."""
+    soil, motion = (
+        soil_of(world((40, 9, 5), block(box_m=(0.16, 0.16, 0.8)), artificial_viscosity=0.05)),
+        drive(FAR_ABOVE_M),
+    )
+
+    def slide(particles):
+        stray = top_particle(particles)
+        particles.position[stray] = [12, 4.5, 0.5]
+        particles.records[stray, Record.velocity.span] = [0.3, 0, 0]
+        particles.records[stray, Record.calm.span] = 0
+
+    disturb(soil, motion, slide)
+    soil.advance(motion, substeps=10)
+    skating = soil.active_particles()[0]
+    soil.advance(motion, substeps=200)
+    soil.prepare(motion)
+    assert soil.active_particles()[0] == skating - 1
+
+
 def test_soil_that_goes_over_a_wall_is_counted():
     soil, motion = soil_of(world()), drive(FAR_ABOVE_M)
 
