@@ -83,25 +83,23 @@ def test_soil_thrown_out_of_the_active_box_flies_on_lands_and_only_then_freezes(
     assert (soil.active_particles()[0], soil.lost_particles(0)) == (flying - 1, 0)
 
 
-def test_a_grain_that_skates_along_outside_the_box_freezes():
-    """Otherwise it would keep all the soil between itself and the wheel on the device."""
-    soil, motion = (
-        soil_of(world((40, 9, 5), block(box_m=(0.16, 0.16, 0.8)), artificial_viscosity=0.05)),
-        drive(FAR_ABOVE_M),
-    )
+def test_soil_that_only_slides_slowly_outside_the_box_freezes():
+    """Otherwise grains that skate in the rut would keep the whole track on the device."""
+    slippery = replace(SAND, static_friction=0, limiting_friction=0, cohesion_pa=0)
+    bed = world((40, 9, 3), block(box_m=(0.17, 0.17, 0.56)), material=slippery, artificial_viscosity=0)
+    soil, motion = soil_of(bed), drive(FAR_ABOVE_M)
 
     def slide(particles):
-        stray = top_particle(particles)
-        particles.position[stray] = [12, 4.5, 0.5]
-        particles.records[stray, Record.velocity.span] = [0.3, 0, 0]
-        particles.records[stray, Record.calm.span] = 0
+        # The top layer, between the walls, as two streams that pass each other.
+        top = particles.is_soil & (particles.position[:, 2] > -1) & (np.abs(particles.position[:, 0] - 8) < 3)
+        particles.records[top, Record.velocity.first] = 0.08 * np.sign(particles.position[top, 1] - 4.5)
+        particles.records[particles.is_soil, Record.calm.span] = 0
 
     disturb(soil, motion, slide)
-    soil.advance(motion, substeps=10)
-    skating = soil.active_particles()[0]
-    soil.advance(motion, substeps=200)
+    soil.advance(motion, substeps=70)
+    assert np.abs(soil.snapshot(0).velocity_m_s[:, 0]).max() > 0.03
     soil.prepare(motion)
-    assert soil.active_particles()[0] == skating - 1
+    assert soil.active_particles()[0] == 0
 
 
 def test_soil_that_goes_over_a_wall_is_counted():
