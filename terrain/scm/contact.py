@@ -91,8 +91,10 @@ def add_to_footprint(ground: ti.template(), turn, loaded, i, first_j, last_j):
     ti.atomic_add(ground.control[turn + Turn.LOADED], loaded)
     for k in ti.static(range(DIRECTIONS)):
         cosine, sine = ti.static(math.cos(math.tau * k / DIRECTIONS), math.sin(math.tau * k / DIRECTIONS))
-        reach = REACH_FRACTION * (cosine * i + sine * (last_j if ti.static(sine > 0) else first_j))
-        ti.atomic_max(ground.control[turn + Turn.REACH + k], int(ti.round(reach)))
+        reach = ti.round(REACH_FRACTION * (cosine * i + sine * (last_j if ti.static(sine > 0) else first_j)), int)
+        # Looking first spares a GPU most of the queue for these few words.
+        if reach > ground.control[turn + Turn.REACH + k]:
+            ti.atomic_max(ground.control[turn + Turn.REACH + k], reach)
 
 
 @ti.func

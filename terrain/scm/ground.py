@@ -203,7 +203,7 @@ def _constants(world: World, body: Body, step_s: float) -> Array:
     lever_m = math.hypot(radius_m, width_m / 2)
     most_nodes = (2 * lever_m / world.spacing_m + 1) ** 2
     stress_limit_pa = 2 * (soil.stiffness_pa_m * lever_m + soil.damping_pa_s_m * FASTEST_M_S)
-    values = {
+    values: dict[tables.Column, float | tuple[float, ...]] = {
         Constants.step: step_s,
         Constants.spacing: world.spacing_m,
         Constants.bekker: (soil.cohesive_modulus, soil.frictional_modulus, soil.exponent),

@@ -58,6 +58,8 @@ def _superseded_keys(spec: Specification) -> Iterator[str]:
         yield "rig.rig.normal_load"
     if spec.simulation.time_step == "auto":
         yield "rig.solver.integrator.time_step"
+    if spec.terrain.type == "SCM" and not spec.terrain.scm.bulldozing:
+        yield "terrain.scm.repose_angle"
     if spec.terrain.crm is None:
         yield "coupling.crm"
         return

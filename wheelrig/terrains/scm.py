@@ -11,6 +11,7 @@ from wheelrig.sequence import plan_sequence
 from wheelrig.spec import Specification
 from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, usual_rear_m
 from wheelrig.terrains.speeds import top_speed_m_s
+from wheelrig.terrains.steps import choose_steps
 
 SPACING_KEY = "terrain.scm.grid_spacing"
 # A coarser grid would let the wheel sink far between two nodes.
@@ -24,7 +25,9 @@ RAY_WORK = 6
 # Below these, sharing out a step costs more time than it saves.
 WORK_FOR_THREADS = 1_000  # in a batch, whose worlds are shared out once for each exchange
 WORK_TO_SPREAD = 10_000
-WORK_FOR_GPU = 10_000
+WORK_FOR_GPU = 5_000
+# Some 5 s on one core; a shorter run would not repay the start of a GPU.
+RUN_WORK_FOR_GPU = 2.5e8
 
 
 def check(spec: Specification) -> None:
@@ -91,9 +94,9 @@ def step_limits(spec: Specification) -> StepLimits:
 
 def preferred_hardware(specs: Sequence[Specification]) -> Hardware:
     work = sum(map(_work, specs))
-    if work >= WORK_FOR_GPU:
-        return Hardware()
-    return Hardware("cpu", None if len(specs) > 1 and work >= WORK_FOR_THREADS else 1)
+    steps = max(map(_duration_s, specs)) / choose_steps(specs).rig_s
+    arch = "auto" if work >= WORK_FOR_GPU and work * steps >= RUN_WORK_FOR_GPU else "cpu"
+    return Hardware(arch, None if work >= (WORK_FOR_THREADS if len(specs) > 1 else WORK_TO_SPREAD) else 1)
 
 
 def build(specs: Sequence[Specification], placements: Sequence[Placement], steps: Steps) -> Terrain:
@@ -147,6 +150,11 @@ def _contact_length_m(spec: Specification) -> float:
 def _active_nodes(spec: Specification) -> float:
     half_length_m = spec.wheel.outer_radius_m + _berm_m(spec) if _berm_m(spec) else _contact_length_m(spec)
     return 2 * half_length_m * (spec.wheel.width_m + 2 * _berm_m(spec)) / _spacing_m(spec) ** 2
+
+
+def _duration_s(spec: Specification) -> float:
+    speed_m_s = top_speed_m_s(spec)
+    return min(spec.end_time_s, spec.terrain.patch.length / speed_m_s if speed_m_s else math.inf)
 
 
 def _work(spec: Specification) -> float:
