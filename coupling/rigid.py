@@ -16,9 +16,8 @@ class RigidTerrain:
         self._ground = Ground(worlds, rig_step_s)
         # A step of bodies that are held compiles the kernel, so that this counts as set-up and not as stepping.
         batch = len(worlds), len(worlds[0])
-        self._ground.advance(
-            *(np.zeros((*batch, n)) for n in (3, 4, 6)), np.zeros((1, *batch, 6)), np.zeros((1, *batch, 6, 6))
-        )
+        position_m, orientation, twist = (np.zeros((*batch, size)) for size in (3, 4, 6))
+        self._ground.advance(position_m, orientation, twist, np.zeros((1, *batch, 6)), np.zeros((1, *batch, 6, 6)))
 
     def advance(self, motion: BodyMotion) -> Array:
         return self._ground.advance(**vars(motion))

@@ -16,6 +16,7 @@ from typer import Argument, Option
 import wheelrig
 
 LATER_COMMANDS = ("sweep", "converge", "validate", "soil", "plot", "render")
+_WHOLE_PROCESS = object()
 
 app = typer.Typer(
     add_completion=False,
@@ -69,6 +70,7 @@ def _options(
 
 @app.command()
 def run(
+    context: typer.Context,
     spec_file: Annotated[Path | None, Argument(metavar="SPEC", help="The simulation file (YAML).")] = None,
     out_dir: Annotated[
         Path, Option("-o", "--out-dir", "--out_dir", metavar="DIR", help="Results go to DIR/<name of SPEC>/.")
@@ -95,7 +97,11 @@ def run(
     if path is None or (spec_file and sim_file):
         _stop(ExitStatus.BAD_INPUT, "give one simulation file, as SPEC or with -s; `wheelrig init DIR` copies examples")
     with _exit_statuses():
+        from wheelrig import terrains
+
         spec = wheelrig.load(path, overrides or (), data_dir)
+        if terrains.may_use_cuda(spec, arch.value):
+            _find_cuda_driver(context)
         try:
             wheelrig.run(
                 spec, None if no_output else out_dir, arch=arch.value, threads=threads, overwrite=overwrite, quiet=quiet
@@ -162,6 +168,7 @@ def examples_folder() -> Path:
 
 @app.command()
 def bench(
+    context: typer.Context,
     arch: ArchOption = Arch.AUTO,
     threads: ThreadsOption = None,
     quick: Annotated[bool, Option("--quick", help="Shorter runs, for rough figures.")] = False,
@@ -171,6 +178,7 @@ def bench(
     if json_file and (json_file.is_dir() or not json_file.parent.is_dir()):
         _stop(ExitStatus.BAD_INPUT, f"--json needs a file in a folder that exists; found {json_file}")
     with _exit_statuses():
+        _find_cuda_driver(context)
         from wheelrig import bench as benchmarks
 
         figures = benchmarks.run(arch.value, threads, quick)
@@ -180,6 +188,14 @@ def bench(
             json_file.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
         except OSError as error:
             _stop(ExitStatus.BAD_INPUT, f"cannot write {json_file}: {error}")
+
+
+def _find_cuda_driver(context: typer.Context) -> None:
+    """This loads the driver and may start the program again, which a job for the CPU should not pay for."""
+    if context.obj is _WHOLE_PROCESS:
+        from compute import backends, nvidia
+
+        nvidia.restart_with_driver_alias(backends.cache_folder().with_name("driver"))
 
 
 def _refuse(context: typer.Context) -> None:
@@ -225,8 +241,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     # Only a whole process can start again; a caller that passes arguments is in the middle of its own work.
-    if arguments is None:
-        from compute import backends, nvidia
-
-        nvidia.restart_with_driver_alias(backends.cache_folder().with_name("driver"))
-    app(arguments, prog_name="wheelrig")
+    app(arguments, prog_name="wheelrig", obj=_WHOLE_PROCESS if arguments is None else None)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from compute import tables
 from compute.bodies import Response, response_rows
@@ -51,7 +52,7 @@ class Ground:
 
 def _row(body: Body, bars_end: int, step_s: float) -> Array:
     outline = body.outline
-    values = {
+    values: dict[tables.Column, ArrayLike] = {
         BodyState.running: 1,
         BodyState.bars: (bars_end - len(outline.bars), bars_end),
         BodyState.sweep_radius: outline.sweep_radius_m,

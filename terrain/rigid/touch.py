@@ -86,7 +86,7 @@ def tightest(ground: ti.template(), body, flight, twist):
     up = flight.axes.transpose() @ ti.Vector([-change[4], change[3], 1])
 
     found, least_slack, found_impact = ti.Vector.zero(float, 5), 0.0, 0.0
-    first, end = int(read(ground.bodies, body, BodyState.bars))
+    first, end = ti.cast(read(ground.bodies, body, BodyState.bars), int)
     for bar in range(first, end):
         x, z = read(ground.bars, bar, Bar.x), read(ground.bars, bar, Bar.z)
         ends_y, arc = read(ground.bars, bar, Bar.ends_y), read(ground.bars, bar, Bar.arc)

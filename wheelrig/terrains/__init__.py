@@ -8,7 +8,7 @@ from wheelrig.spec import Specification
 from wheelrig.terrains.kind import Placement, Steps, kind_of
 from wheelrig.terrains.steps import choose_steps
 
-__all__ = ["Placement", "Steps", "build_terrain", "choose_steps", "describe", "kind_of"]
+__all__ = ["Placement", "Steps", "build_terrain", "choose_steps", "describe", "kind_of", "may_use_cuda"]
 
 
 def describe(spec: Specification) -> list[str]:
@@ -16,6 +16,17 @@ def describe(spec: Specification) -> list[str]:
     kind = kind_of(spec)
     kind.check(spec)
     return kind.describe(spec)
+
+
+def may_use_cuda(spec: Specification, arch: str) -> bool:
+    """Whether a run would take an NVIDIA GPU if there is one. Raises SpecError if it cannot be run."""
+    if spec.wheel.tire:
+        return False
+    if arch != "auto":
+        return arch == "cuda"
+    kind = kind_of(spec)
+    kind.check(spec)
+    return kind.preferred_hardware([spec]).arch == "auto"
 
 
 def build_terrain(

@@ -1,4 +1,4 @@
-"""Rigid, level ground. A handling tire takes only the patch from here, since it is part of the multibody system."""
+"""Rigid, level ground under a rigid wheel."""
 
 import math
 from collections.abc import Sequence
@@ -30,8 +30,6 @@ def check(spec: Specification) -> None:
 def describe(spec: Specification) -> list[str]:
     friction, restitution = _material(spec)
     size = by((spec.terrain.patch.length, spec.terrain.patch.width))
-    if spec.wheel.tire:
-        return [f"Rigid terrain: {size} m, with friction {spec.terrain.rigid.friction:.4g}"]
     return [f"Rigid terrain: {size} m; the contact has friction {friction:.4g} and restitution {restitution:.4g}"]
 
 
@@ -47,7 +45,7 @@ def step_limits(spec: Specification) -> StepLimits:
     auto_s = AUTO_STEP_S
     if len(outline(spec.wheel.shape).bars) > 1 and (speed_m_s := top_speed_m_s(spec)):
         auto_s = min(auto_s, AUTO_TURN_RAD * spec.wheel.outer_radius_m / speed_m_s)
-    return StepLimits(safe_s=math.inf, auto_rig_s=auto_s, lockstep=spec.wheel.tire is None)
+    return StepLimits(safe_s=math.inf, auto_rig_s=auto_s, lockstep=True)
 
 
 def preferred_hardware(specs: Sequence[Specification]) -> Hardware:

@@ -40,7 +40,8 @@ def choose_steps(specs: Sequence[Specification]) -> Steps:
     if limits[0].lockstep and (parts := _parts(rig_s, min(multibody_s, safe_s))) > 1:
         reason = "is too long for the soil" if safe_s < multibody_s else "is longer than the multibody step"
         note = (
-            f"Steps: {rig_s / parts:.4g} s for rig, multibody and terrain, since the given rig step, {rig_s:g} s, {reason}"
+            f"Steps: {rig_s / parts:.4g} s for rig, multibody and terrain, "
+            f"since the given rig step, {rig_s:g} s, {reason}"
         )
         return Steps(rig_s / parts, 1, 1, (note,))
     notes = [note]
