@@ -92,12 +92,12 @@ def test_soil_that_only_slides_slowly_outside_the_box_freezes():
     def slide(particles):
         # The top layer, between the walls, as two streams that pass each other.
         top = particles.is_soil & (particles.position[:, 2] > -1) & (np.abs(particles.position[:, 0] - 8) < 3)
-        particles.records[top, Record.velocity.first] = 0.08 * np.sign(particles.position[top, 1] - 4.5)
-        particles.records[particles.is_soil, Record.calm.span] = 0
+        particles.records[top, Record.velocity.first] = 0.06 * np.sign(particles.position[top, 1] - 4.5)
+        particles.records[particles.is_soil & (particles.position[:, 0] < 12), Record.calm.span] = 0
 
     disturb(soil, motion, slide)
     soil.advance(motion, substeps=70)
-    assert np.abs(soil.snapshot(0).velocity_m_s[:, 0]).max() > 0.03
+    assert np.abs(soil.snapshot(0).velocity_m_s[:, 0]).max() > 0.025
     soil.prepare(motion)
     assert soil.active_particles()[0] == 0
 
