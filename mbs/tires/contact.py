@@ -25,8 +25,9 @@ from mbs.vectors import Vector, add, cross, dot, load, scale
 DAMPED_SHARE = 0.5
 MEMORY_STEPS = 8.0
 LEAST_SPEED_M_S = 1e-4  # V* where the motion is prescribed
+ROUND_OFF_M_S = 1e-9
 LARGEST_SLIP = 100.0  # stands for the infinite slip of a locked or a spinning wheel
-# The tire slides, and its slip is no elastic deflection, once the force is below 1/this of the curve's tangent.
+# A slip is no longer an elastic deflection once the curve's tangent has passed the peak, and this many times the force.
 SLIDING_RATIO = 4.0
 # What depends on the direction of rolling builds up over this distance.
 ROLL_IN_M = 0.005
@@ -36,6 +37,18 @@ ROLL_IN_M = 0.005
 def spring_force_n(tire: Record, numbers: Array, deflection_m: float) -> float:
     table_n = evaluate(TABLE, numbers[tire.table_from : tire.table_to], 0.0, 0.0, 0.0, deflection_m)
     return (tire.linear_n_m + tire.quadratic_n_m2 * deflection_m) * deflection_m + table_n
+
+
+@helper
+def _within(limit_n: float, force_x: float, force_y: float, slip_x: float, slip_y: float) -> tuple[float, float]:
+    """A force beyond the limit moves straight towards that of pure sliding, until it meets the limit's circle."""
+    excess = force_x * force_x + force_y * force_y - limit_n * limit_n
+    if excess <= 0:
+        return force_x, force_y
+    direction = math.atan2(slip_y, slip_x)
+    gap_x, gap_y = limit_n * math.cos(direction) - force_x, limit_n * math.sin(direction) - force_y
+    part = excess / max(gap_x * gap_x + gap_y * gap_y, excess)
+    return force_x + part * gap_x, force_y + part * gap_y
 
 
 @helper
@@ -59,14 +72,14 @@ def respond(
     else:
         law = tmeasy(tire, load_n, deflection_m, slip_x, slip_y, camber)
     limit_n = min(law.peak_n, tire.friction_cap * load_n)
-    total_n = math.sqrt(law.force_x_n**2 + law.force_y_n**2)
-    share = limit_n / total_n if total_n > limit_n else 1.0
+    force_x, force_y = _within(limit_n, law.force_x_n, law.force_y_n, slip_x, slip_y)
+    kept = abs(force_y / law.force_y_n) if abs(force_y) < abs(law.force_y_n) else 1.0
     return Response(
-        share * law.force_x_n,
-        share * law.force_y_n,
+        force_x,
+        force_y,
         law.overturning_n_m,
         law.resistance_n_m,
-        share * law.aligning_n_m,
+        kept * law.aligning_n_m,
         law.slope_x_n,
         law.slope_y_n,
         limit_n,
@@ -90,9 +103,10 @@ def _slip(state: Record, axis: int, sliding_m_s: float, rolling_m_s: float, step
     slope_n, memory = state.slope_n[axis], state.slip[axis]
     if slope_n == 0:  # The first step of a contact: nothing has slid yet.
         return 0.0
-    elastic = abs(state.force_n[axis]) / slope_n
-    if sliding_m_s * memory > 0 and abs(memory) > SLIDING_RATIO * elastic:
-        memory = math.copysign(elastic, memory)  # The sliding has stopped, and only the deflection springs back.
+    force_n = abs(state.force_n[axis])
+    has_slid = slope_n * abs(memory) > max(SLIDING_RATIO * force_n, state.peak_n)
+    if has_slid and sliding_m_s * math.copysign(1.0, memory) > ROUND_OFF_M_S:
+        memory = math.copysign(force_n / slope_n, memory)  # The sliding has ended; only the deflection springs back.
     least_m_s = slope_n * step_mobility / DAMPED_SHARE + LEAST_SPEED_M_S
     slip = memory - (sliding_m_s + rolling_m_s * memory) / max(rolling_m_s, least_m_s)
     state.slip[axis] = memory + (slip - memory) / MEMORY_STEPS
@@ -144,7 +158,7 @@ def tire_wrench(
     forwards, camber = math.copysign(1.0, state.rolled), math.asin(axle[2])
     law = respond(tire, load_n, deflection_m, forwards * slip_x, slip_y, camber, abs(state.rolled), abs(travel_m_s))
     force_x = forwards * law.force_x_n
-    state.force_n[0], state.force_n[1] = force_x, law.force_y_n
+    state.force_n[0], state.force_n[1], state.peak_n = force_x, law.force_y_n, law.peak_n
     state.slope_n[0], state.slope_n[1] = abs(law.slope_x_n), abs(law.slope_y_n)
     step_change_rad_s = step_s * law.resistance_n_m * _mobility(inverse_mass, (0.0, 0.0, 0.0), left)
     resistance_n_m = law.resistance_n_m * _resisting(state, spin_rad_s, step_change_rad_s, tire.radius_m)

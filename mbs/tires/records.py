@@ -72,6 +72,7 @@ TIRE_STATE = np.dtype(
         ("slip", np.float64, (2,)),  # longitudinal and lateral
         ("slope_n", np.float64, (2,)),  # of the two curves at zero slip, under the last step's load
         ("force_n", np.float64, (2,)),
+        ("peak_n", np.float64),
         ("resisting", np.float64),  # the share of the rolling resistance that acts, from −1 to 1
         ("rolled", np.float64),  # 1 after rolling forwards, −1 after rolling backwards
     ]

@@ -53,6 +53,11 @@ class Schema:
         """Of a list."""
         return Schema(self.raw.get("prefixItems", [self.raw.get("items", {})])[0], self._definitions)
 
+    def child(self, key: str) -> "Schema | None":
+        """Of a section, or of a mapping that takes any key."""
+        any_key = self.raw.get("additionalProperties")
+        return Schema(any_key, self._definitions) if isinstance(any_key, dict) else self.keys.get(key)
+
     def homes(self, wanted: str) -> Iterator[tuple[str, ...]]:
         """The paths below this one that end in a given key."""
         for key, child in self.keys.items():

@@ -56,7 +56,7 @@ def _follows_from_a_bad_item(error: ErrorDetails) -> bool:
 def _follow(schema: Schema, location: KeyPath) -> tuple[KeyPath, Schema]:
     """The key that an error is about, and its schema. A union member's name, which pydantic adds, is dropped."""
     for depth, step in enumerate(location):
-        child = schema.item if isinstance(step, int) else schema.keys.get(step)
+        child = schema.item if isinstance(step, int) else schema.child(step)
         if child is None:
             return location[:depth], schema
         schema = child

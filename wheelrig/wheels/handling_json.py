@@ -3,11 +3,12 @@
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
 from wheelrig.wheels.parameters import FileModel, NonNegative, Positive
 
 LARGEST_LOAD_INDEX = 279
+_DAMPING = ("Tire Vertical Damping [Ns/m]", "Vertical Tire Damping [Ns/m]")
 
 
 def _rising(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
@@ -67,7 +68,8 @@ class TmVertical(FileModel):
     stiffness: Positive | None = Field(None, alias="Vertical Tire Stiffness [N/m]")
     curve: Curve | None = Field(None, alias="Tire Spring Curve Data")
     """[m, N] points, to which a parabola is fitted. Read if there is no stiffness."""
-    damping: NonNegative = Field(alias="Tire Vertical Damping [Ns/m]")
+    damping: NonNegative = Field(alias=_DAMPING[0], validation_alias=AliasChoices(*_DAMPING))
+    """Or `Vertical Tire Damping [Ns/m]`: Chrono's reader has the one, and its files the other."""
     bottoming_radius: NonNegative | None = Field(None, alias="Tire Bottoming Radius [m]")
     """Default: 10 mm outside the rim."""
     bottoming_stiffness: NonNegative | None = Field(None, alias="Tire Bottoming Stiffness [N/m]")
