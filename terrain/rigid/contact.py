@@ -1,7 +1,7 @@
 """The impulse at one contact, with no penalty and no smoothing.
 
 A contact is a vector of five: its arm from the body's origin; its allowance, the speed at which it may still approach
-the ground; and its spread, the mean distance of its pressure from its centre. Any weighted mean of contacts is one too.
+the ground; and its spread, the mean distance of its pressure from its centre.
 
 A body's `mobility` is its inverse mass divided by the entry for vertical motion. That makes impulses speeds, of much
 the same size for any load.
@@ -23,6 +23,15 @@ CONVERGED = 1e-6
 @ti.func
 def make(arm, allowance, spread):
     return ti.Vector([arm[0], arm[1], arm[2], allowance, spread])
+
+
+@ti.func
+def mix(first, second, share):
+    """Two contacts as one, when the second bears this share of the load."""
+    mixed = first + share * (second - first)
+    apart_square = (second[:2] - first[:2]).norm_sqr()
+    spread_square = (1 - share) * first[4] ** 2 + share * second[4] ** 2 + share * (1 - share) * apart_square
+    return make(mixed, mixed[3], ti.sqrt(ti.max(spread_square, 0.0)))
 
 
 @ti.func

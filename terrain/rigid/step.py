@@ -59,23 +59,22 @@ def support(ground: ti.template(), body, flight, mobility):
     the ground, and moves the centre towards it until both have the same slack (Frank and Wolfe, 1956).
     """
     friction = read(ground.bodies, body, BodyState.friction)
-    speed = flight.twist[:3].norm() + flight.twist[3:].norm() * read(ground.bodies, body, BodyState.radius)
     impulse, twist, centre = ti.Vector.zero(float, 6), flight.twist, ti.Vector.zero(float, 5)
     hardest = 0.0
     for number in range(MOST_ROUNDS):
         other, slack, impact = touch.tightest(ground, body, flight, twist)
-        if slack >= -contact.ROUND_OFF * speed * ti.min(number, 1):
+        if slack >= -contact.ROUND_OFF * flight.speed * ti.min(number, 1):
             break
         previous, hardest = centre, ti.max(hardest, impact)
         if number == 0:
             previous = other
         share, bracket = 1.0, ti.Vector([0, slack, 0, slack])
         for attempt in range(contact.MOST_ITERATIONS):
-            centre = previous + share * (other - previous)
-            impulse = contact.solve(centre, flight.twist, mobility, friction, speed)
+            centre = contact.mix(previous, other, share)
+            impulse = contact.solve(centre, flight.twist, mobility, friction, flight.speed)
             twist = flight.twist + mobility @ impulse
             excess = contact.slack(other, twist) - contact.slack(previous, twist)
-            if ti.abs(excess) <= contact.CONVERGED * speed or (attempt == 0 and excess < 0):
+            if ti.abs(excess) <= contact.CONVERGED * flight.speed or (attempt == 0 and excess < 0):
                 break
             bracket = contact.narrowed(bracket, share, excess)
             share = contact.secant(bracket)
@@ -104,7 +103,8 @@ def follow(ground: ti.template(), body):
         if inverse_mass[2, 2] > HELD_PER_KG and read(ground.bodies, body, BodyState.running) > 0:
             change = turning(step * twist[3:]) @ axes
             height = read(ground.bodies, body, BodyState.height) + risen
-            flight = touch.Flight(height, axes + change, change[2, :], twist, -acceleration[2], rebound)
+            speed = twist[:3].norm() + twist[3:].norm() * read(ground.bodies, body, BodyState.radius)
+            flight = touch.Flight(height, axes + change, change[2, :], twist, speed, -acceleration[2], rebound)
             impulse, impact = support(ground, body, flight, inverse_mass / inverse_mass[2, 2])
             impulse /= inverse_mass[2, 2]
         # An impact takes two steps: one to land exactly on the ground, and one to leave it.

@@ -22,6 +22,7 @@ Flight = ti.types.struct(
     axes=ti.types.matrix(3, 3, float),  # at its end; the columns are the body's
     axes_rise=ti.types.vector(3, float),  # how much their Z grew in it, free of the round-off of a difference
     twist=ti.types.vector(6, float),
+    speed=float,  # m/s, that none of its points exceeds by much
     fall=float,  # m/s², its downward acceleration
     rebound=float,  # m/s, at which it must leave the ground after an impact in the step before; else 0
 )
@@ -51,9 +52,11 @@ def on_bar(ground: ti.template(), body, flight, x, z, ends_y, tilt, is_smooth):
     start_gap = end_gap - step * mean_rate
     closing_time = ti.max(CLOSING_S, CLOSING_STEPS * step)
     allowance = start_gap / closing_time
-    is_arriving = start_gap > -LEEWAY * tolerance and -mean_rate - flight.fall * step > tolerance / closing_time
+    room = start_gap + LEEWAY * tolerance
+    resting_speed = ti.max(room, LEEWAY * tolerance) / closing_time + contact.ROUND_OFF * flight.speed
+    is_arriving = room > 0 and -mean_rate - flight.fall * step > resting_speed
     if start_gap > tolerance or is_arriving:
-        allowance = (start_gap + LEEWAY * tolerance) / step
+        allowance = room / step
     if start_gap <= tolerance and flight.rebound > 0:
         allowance = ti.min(allowance, flight.fall * step / 2 - flight.rebound)
     arm[2] -= read(ground.bodies, body, BodyState.sweep_radius)
