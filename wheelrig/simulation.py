@@ -22,6 +22,8 @@ _TIRE_REASONS = _REASONS | {Ending.FLOOR: "the tire was pressed flat"}
 
 # With a handling tire, so many multibody steps of all worlds are taken in one call: some milliseconds of work.
 STEPS_IN_A_CALL = 4000
+# Of each world, however many there are, since Python spends time on each after every call.
+LEAST_STEPS_IN_A_CALL = 200
 
 
 class SimulationError(RuntimeError):
@@ -96,8 +98,8 @@ class Simulation:
 
     def _roll(self) -> tuple[History, Array]:
         """Advance on handling tires, but not past an end time: no function need be sound beyond it."""
-        work = self.steps.multibody_substeps * len(self._specs)
-        history = self._system.advance(int(max(1, min(STEPS_IN_A_CALL // work, self._recorder.steps_left()))))
+        rig_steps = max(STEPS_IN_A_CALL // len(self._specs), LEAST_STEPS_IN_A_CALL) // self.steps.multibody_substeps
+        history = self._system.advance(int(max(1, min(rig_steps, self._recorder.steps_left()))))
         return history, history.tire_impulses
 
     def end_reason(self, world: int) -> str | None:

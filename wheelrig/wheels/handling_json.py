@@ -68,7 +68,7 @@ class TmVertical(FileModel):
     stiffness: Positive | None = Field(None, alias="Vertical Tire Stiffness [N/m]")
     curve: Curve | None = Field(None, alias="Tire Spring Curve Data")
     """[m, N] points, to which a parabola is fitted. Read if there is no stiffness."""
-    damping: NonNegative = Field(alias=_DAMPING[0], validation_alias=AliasChoices(*_DAMPING))
+    damping: NonNegative = Field(alias="Tire Vertical Damping [Ns/m]", validation_alias=AliasChoices(*_DAMPING))
     """Or `Vertical Tire Damping [Ns/m]`: Chrono's reader has the one, and its files the other."""
     bottoming_radius: NonNegative | None = Field(None, alias="Tire Bottoming Radius [m]")
     """Default: 10 mm outside the rim."""
