@@ -17,6 +17,8 @@ def backend():
 
         # A software device pays for every idle worker; and with this few, each takes several items.
         loops.GPU_WORKERS = 512
+        # Mesa 22's software device abandons a block's other groups of 8 workers when one has done its last atomic.
+        loops.GPU_BLOCK = 8
     return compute.start(ARCH, threads=1)
 
 
