@@ -17,11 +17,8 @@ class GranularTerrain:
         self._rig_step_s, self._substeps = rig_step_s, substeps
         self._asleep = True
         self._surface_z_m = np.array([[world.centre_m[2]] for world in worlds])
-        solids = [[body.solid for body in world.bodies] for world in worlds]
-        self._radius_m, self._half_width_m = (
-            np.array([[extent(solid.corners_m.T).max() + solid.sweep_radius_m for solid in row] for row in solids])
-            for extent in (lambda points: np.hypot(points[0], points[2]), lambda points: np.abs(points[1]))
-        )
+        self._radius_m = np.array([[body.solid.radius_m for body in world.bodies] for world in worlds])
+        self._half_width_m = np.array([[body.solid.half_width_m for body in world.bodies] for world in worlds])
         try:
             self.beds = Beds(worlds, rig_step_s / substeps)
         except GranularError as error:

@@ -1,18 +1,19 @@
-"""Shapes to the solids that spheres touch: triangles, and a grid that tells inside from outside."""
+"""Shapes to the solids that spheres touch: signed distances on a grid."""
 
 import math
 
 import numpy as np
 
+from coupling import distances
 from coupling.interface import Array
 from coupling.shapes import Drum, Grousers, Shape
-from terrain.granular.model import Solid
+from terrain.granular.model import STENCIL_REACH, Solid
 
 # In radii of the spheres. The coarser step serves where the finer would need more than `AMPLE_NODES`.
 FINE_STEP, COARSE_STEP = 1 / 3, 1 / 2
 AMPLE_NODES, MAX_NODES = 20_000_000, 100_000_000
 # How far a drum's flat facets may lie from its curved faces, in radii of the spheres.
-FACET_TOLERANCE = 1e-3
+FACET_TOLERANCE = 2e-3
 
 
 def grid(shape: Shape, sphere_radius_m: float) -> tuple[float, float]:
@@ -37,7 +38,10 @@ def solid(shape: Shape, sphere_radius_m: float) -> Solid:
     nodes = np.floor((lids_m.mean(axis=1) - outer.origin_m) / step_m).astype(int)
     around = nodes[:, None] + np.indices((4, 4, 4)).reshape(3, -1).T - 1
     closing = ~outer.outside[tuple(np.moveaxis(around, 2, 0))].all(axis=1)
-    return Solid(np.concatenate([faces_m, lids_m[closing]]), sweep_m, outer.origin_m, step_m, outer.outside)
+    corners = (np.concatenate([faces_m, lids_m[closing]]) - outer.origin_m) / step_m
+    steps = distances.to_triangles(corners, outer.outside.shape, (sweep_m + sphere_radius_m) / step_m + STENCIL_REACH)
+    distance_m = np.where(outer.outside, step_m, -step_m) * steps - sweep_m
+    return Solid(distance_m, outer.origin_m, step_m, shape.outer_radius_m, shape.width_m / 2)
 
 
 def _drum(drum: Drum, tolerance_m: float) -> Array:
@@ -58,7 +62,9 @@ def _drum(drum: Drum, tolerance_m: float) -> Array:
 def _blade(drum: Drum, blades: Grousers, middle_rad: float, facet_rad: float, tolerance_m: float) -> Array:
     """A closed bar, rooted just inside the rim so that no crack opens under it."""
     twist_rad_m = math.tan(blades.chevron_rad) / drum.radius_m
-    lengths = math.ceil(abs(twist_rad_m) * drum.width_m / 2 / facet_rad)
+    # Two triangles miss a twisted face by a quarter of its height times its twist.
+    twist_rad = min(facet_rad, 4 * tolerance_m / blades.height_m)
+    lengths = math.ceil(abs(twist_rad_m) * drum.width_m / 2 / twist_rad)
     y_m = np.linspace(-drum.width_m / 2, drum.width_m / 2, max(2 * lengths + 1, 2))[:, None]
     half_m = blades.thickness_m / 2 / math.cos(blades.chevron_rad)
     across_m = np.linspace(-half_m, half_m, math.ceil(2 * half_m / drum.radius_m / facet_rad) + 1)

@@ -8,7 +8,6 @@ import numpy as np
 from compute import bodies as rigid
 from compute import cells, launch, tables
 from compute.runtime import ti
-from terrain.granular import fields
 from terrain.granular.model import Array, Body, Grains, GranularError
 from terrain.granular.rebuild import CELL, KEEP, LIST, rebuild
 from terrain.granular.spheres import NO_PARTNER, Spheres
@@ -153,7 +152,7 @@ class Device:
         return (words[..., :6] + words[..., 6:] / SUM_FRACTION) * self._wrench_unit * self.step_s
 
     def _set_bodies(self, boxes: Sequence[Box]) -> None:
-        """Measure each distinct solid once, and keep the columns of `BodyState` that never change."""
+        """Upload each distinct solid once, and keep the columns of `BodyState` that never change."""
         distances, firsts, grids, shapes = [np.zeros(1)], {}, [], []
         for box in boxes:
             radius_m = box.grains.radius_m
@@ -161,9 +160,9 @@ class Device:
                 solid = body.solid
                 if (solid, radius_m) not in firsts:
                     firsts[solid, radius_m] = sum(map(len, distances))
-                    distances.append(fields.signed_distances(solid, radius_m).ravel())
-                grids.append([*solid.outside.shape, firsts[solid, radius_m]])
-                reach = (np.linalg.norm(solid.corners_m, axis=2).max() + solid.sweep_radius_m) / radius_m + 1
+                    distances.append(solid.distance_m.ravel() / radius_m)
+                grids.append([*solid.distance_m.shape, firsts[solid, radius_m]])
+                reach = np.hypot(solid.radius_m, solid.half_width_m) / radius_m + 1
                 shapes.append([body.friction, reach, *solid.origin_m / radius_m, radius_m / solid.step_m])
         self._shapes = np.reshape(shapes, (*self._batch, 6))
         field = ti.ndarray(float, _checked(sum(map(len, distances)), 1))

@@ -26,6 +26,8 @@ USUAL_SOLID_FRACTION, DENSEST_SOLID_FRACTION = 0.57, 0.66
 POURING_GRAVITY_M_S2 = 9.81
 # The strongest force chains carry about this many times the mean.
 CHAIN_FACTOR = 5.0
+# From a sphere's centre to the farthest node that it reads of a `Solid`, in grid steps.
+STENCIL_REACH = 2.6
 
 
 class GranularError(RuntimeError):
@@ -118,16 +120,17 @@ class Bed:
 
 @dataclass(frozen=True, eq=False)
 class Solid:
-    """A shape in its body's frame: its surface, and a grid around it that tells inside from outside.
+    """A shape in its body's frame, as its signed distance from each node of a grid.
 
-    The grid must reach a sphere's radius and two steps beyond the shape.
+    The step is at most half a sphere's radius. The grid reaches a radius and two steps beyond the shape, and distances
+    are exact up to a radius and `STENCIL_REACH` steps.
     """
 
-    corners_m: Array  # (T, 3, 3) of triangles, in any winding
-    sweep_radius_m: float  # by which the shape is thicker all round than its triangles
-    origin_m: Array  # (3,) of the grid's first node
+    distance_m: Array  # negative inside
+    origin_m: Array  # (3,) of the first node
     step_m: float
-    outside: NDArray[np.bool_]  # for each node
+    radius_m: float  # with the next, the cylinder about Y that holds it
+    half_width_m: float
 
 
 @dataclass(frozen=True)

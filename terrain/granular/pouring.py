@@ -12,7 +12,7 @@ from terrain.granular.spheres import NO_PARTNER, Spheres, on_anchors
 # In radii, between the spheres of a layer before it is poured; they are scattered within that room.
 POURING_PITCH = 2.7
 # At rest means a root-mean-square speed below this share of √(gravity × diameter).
-CALM_SPEED = 2e-3
+CALM_SPEED = 5e-4
 # In units of √(diameter / gravity), beyond the time that the last sphere takes to sink through the drag.
 LONGEST_SETTLING = 300.0
 

@@ -14,7 +14,6 @@ from wheelrig.spec.sph_solver import SphSolver
 KINDS = ("RIGID", "SCM", "GRANULAR", "CRM")
 # These have a floor, and are left to settle before the wheel is lowered.
 BEDS = ("GRANULAR", "CRM")
-LATER_TERRAINS = ("GRANULAR",)
 DEFAULT_FRICTION = 0.7
 
 Extent = Annotated[Positive, not_zero("there would be no terrain")]

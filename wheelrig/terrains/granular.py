@@ -19,7 +19,7 @@ LEAST_DEPTH, LEAST_WIDTH, LEAST_PERIOD = 2, 3, 12
 LEAST_LENGTH = 3
 MOST_SPHERES = 20_000_000
 BYTES_PER_SPHERE = 1400
-BYTES_PER_NODE = 4
+BYTES_PER_NODE = 28
 # In radii. Beyond the first, the grains' own give shows in the sinkage; beyond the second, they are no longer spheres.
 NOTED_OVERLAP, LARGEST_OVERLAP = 0.2, 1.0
 

@@ -131,7 +131,6 @@ def test_one_fault_in_an_override(project, override, words):
 @pytest.mark.parametrize(
     ("override", "name"),
     [
-        ("terrain.type=GRANULAR", "GRANULAR"),
         ("rig.model.suspension_json=front.json", "suspension_json"),
         ("rig.model.assembly=mechanism", "mechanism"),
         (f"{SOIL}.rheology_model=mcc", "MCC"),
