@@ -1,6 +1,7 @@
 # A rigid rover wheel with chevron grousers, towed over concrete while it is steered from side to side.
 #
 # The wheel turns freely, so it rolls along its heading and skids across it: the force is μN, square to the wheel.
+# It dips where the steering is fast, since scrub uses up friction, and more so as the arms of each V spread.
 chrono-version: 10.0
 type: WHEEL_RIG
 

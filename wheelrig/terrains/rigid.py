@@ -14,7 +14,7 @@ AUTO_STEP_S = 1e-3
 # The most that `auto` lets a wheel with corners turn in a step: a small part of the way from one to the next.
 AUTO_TURN_RAD = 0.02
 # A body's step costs as much as looking at this many bars; and below this many in a step, waking threads takes longer.
-BARS_PER_BODY = 200
+BARS_PER_BODY = 100
 FEWEST_BARS_FOR_THREADS = 10_000
 
 
