@@ -36,7 +36,7 @@ test:
 
 simulation:
   time_step: auto
-  end_time: 8
+  end_time: 6
   gravity: [0, 0, -9.81]
 
 output: {format: HDF5, mode: SERIES, fps: 100}

@@ -20,8 +20,8 @@ STEP_SAFETY = 0.9
 LEAST_MODE_DAMPING = 0.5
 # In radii.
 LONGEST_STRIDE = 0.05
-# Of a poured bed: about what friction leaves, and more than any reaches.
-USUAL_SOLID_FRACTION, DENSEST_SOLID_FRACTION = 0.57, 0.66
+# Of a poured bed of frictional spheres.
+USUAL_SOLID_FRACTION = 0.57
 # A bed is poured under this gravity whatever its own, so that a sweep over gravity keeps its packing.
 POURING_GRAVITY_M_S2 = 9.81
 # The strongest force chains carry about this many times the mean.

@@ -22,6 +22,8 @@ BYTES_PER_SPHERE = 1400
 BYTES_PER_NODE = 28
 # In radii. Beyond the first, the grains' own give shows in the sinkage; beyond the second, they are no longer spheres.
 NOTED_OVERLAP, LARGEST_OVERLAP = 0.2, 1.0
+# Cohesion presses every contact at once; beyond this it draws in the next neighbours too, and the bed collapses.
+LARGEST_COHESIVE_OVERLAP = 0.3
 
 # On one core a sphere's step takes about this long. A GPU needs seconds to start and tens of microseconds for any
 # step, and waking other cores takes longer than the step of a small bed.
@@ -63,11 +65,18 @@ def check(spec: Specification) -> None:
             f"is {grains.radius_m:g} m, too small for this wheel: its shape would need a grid of {nodes:.2g} nodes, "
             f"and the limit is {solids.MAX_NODES:.2g}",
         )
+    most_pa = grains.hertz_constant * LARGEST_COHESIVE_OVERLAP**1.5 / (math.pi * math.sqrt(grains.radius_m))
+    if grains.cohesion_pa > most_pa:
+        raise spec.problem(
+            "terrain.granular.cohesion",
+            f"is {grains.cohesion_pa:g} Pa, which would crush grains with a Young_modulus of "
+            f"{grains.young_modulus_pa:g} Pa; allowed: up to {most_pa:.3g}",
+        )
     if (overlap := _overlap(spec)) > LARGEST_OVERLAP:
         raise spec.problem(
             MODULUS_KEY,
-            f"is {grains.young_modulus_pa:g} Pa, so soft that the load, the bed's weight or the cohesion would press "
-            f"spheres {overlap:.3g} radii into each other; allowed: at least {_modulus_pa(spec, LARGEST_OVERLAP):.2g}",
+            f"is {grains.young_modulus_pa:g} Pa, so soft that the load or the bed's weight would press spheres "
+            f"{overlap:.3g} radii into each other; allowed: at least {_modulus_pa(spec, LARGEST_OVERLAP):.2g}",
         )
 
 

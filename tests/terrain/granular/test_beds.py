@@ -73,6 +73,12 @@ def test_the_bed_is_packed_up_to_the_surface_and_no_higher(poured):
     assert poured.size == pytest.approx(BED.spheres_per_metre * BED.period_m, rel=0.12)
 
 
+def test_a_bed_that_cohesion_shrinks_still_reaches_the_surface():
+    sticky = replace(GRAINS, young_modulus_pa=1e5, cohesion_pa=5e3)
+    tops = np.sort(pouring.pour(Bed(sticky, 0.06, 0.1, 0.12, 9.81)).position[:, 2] + 1)
+    assert -0.7 < tops[-5] <= tops[-1] <= 0
+
+
 def test_the_seed_decides_the_packing():
     small = replace(BED, width_m=0.06, depth_m=0.04, period_m=0.12, gravity_m_s2=9.81)
     small = replace(small, grains=replace(GRAINS, young_modulus_pa=1e5, cohesion_pa=0.0))
@@ -82,7 +88,7 @@ def test_the_seed_decides_the_packing():
 
 
 def test_a_bed_that_will_not_settle_is_reported(monkeypatch):
-    monkeypatch.setattr(pouring, "LONGEST_SETTLING", -10.0)
+    monkeypatch.setattr(pouring, "LONGEST_SETTLING", 0.0)
     with pytest.raises(GranularError, match="did not come to rest"):
         pouring.pour(replace(BED, depth_m=0.04))
 
@@ -158,6 +164,19 @@ def test_a_free_body_gains_the_momentum_that_a_sphere_loses(poured):
     assert struck[3:] == pytest.approx(-np.cross([0.05, 0.01, 0], gained) - spun, abs=0.05 * np.abs(struck[3:]).max())
     # Had the body not given way within the step, the sphere would have come back.
     assert -15 < end.velocity[0, 0] < -5
+
+
+def test_a_sphere_that_goes_missing_is_counted(poured):
+    bed = batch()
+    (patch,) = bed.device.fetch()
+    bed.device.load([patch.take(np.arange(3, patch.size))])
+    assert bed.lost_spheres(0) == 3
+
+
+def test_a_batch_past_32_bit_indices_is_refused(poured, monkeypatch):
+    monkeypatch.setattr("compute.tables.MAX_ELEMENTS", 30_000)
+    with pytest.raises(GranularError, match="32-bit"):
+        batch()
 
 
 def test_worlds_need_the_same_number_of_bodies():
