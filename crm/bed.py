@@ -4,13 +4,14 @@ Coordinates are in spacings from the patch's corner: soil fills 0 < x < nx, 0 < 
 the centre of each unit cube, so the surface and the walls act where they are drawn.
 """
 
+import math
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crm.model import Array, World
+from crm.model import Array, Material, World
 from crm.state import SOIL, WALL, Label, Record
 
 TILE = 4
@@ -49,6 +50,15 @@ class Particles(NamedTuple):
     @property
     def is_soil(self) -> NDArray[np.bool_]:
         return self.labels[:, Label.owner.span] == SOIL
+
+
+def lateral_stress_ratio(material: Material) -> float:
+    """K₀ of soil that was loaded by its own weight between walls: elastic, unless that lies outside the yield cone."""
+    elastic = material.poisson_ratio / (1 - material.poisson_ratio)
+    # (1 − K)/√3 = μ (1 + 2K)/3, with a margin so that round-off does not make the bed flow.
+    friction = 0.95 * material.static_friction
+    at_yield = (math.sqrt(3) - friction) / (math.sqrt(3) + 2 * friction)
+    return max(elastic, at_yield, 0.0)
 
 
 class Bed:
@@ -119,9 +129,9 @@ class Bed:
         made.records[:, Record.calm.span] = AT_REST_S
         world = self.world
         per_spacing_pa = world.material.density_kg_m3 * world.gravity_m_s2 * world.numerics.spacing_m
-        # The same in all directions: that is inside every yield cone, and is what the walls' markers extrapolate.
-        normal_pa = per_spacing_pa * made.position[:, 2] * is_soil[wanted]
-        made.records[:, Record.stress.span] = np.outer(normal_pa, [1, 1, 1, 0, 0, 0])
+        ratio = 1.0 if world.patch.isotropic_stress else lateral_stress_ratio(world.material)
+        vertical_pa = per_spacing_pa * made.position[:, 2] * is_soil[wanted]
+        made.records[:, Record.stress.span] = np.outer(vertical_pa, [ratio, ratio, 1, 0, 0, 0])
         made.labels[:, Label.owner.span] = np.where(is_soil[wanted], SOIL, WALL)
         made.labels[:, Label.id.span] = -1
         return made

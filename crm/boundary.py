@@ -1,10 +1,15 @@
-"""Boundary markers (Adami, Hu and Adams 2012), and the bodies that carry them."""
+"""Boundary markers (Adami, Hu and Adams 2012), and the bodies that carry them.
+
+Frozen soil stands in for soil that would give way. Seen with its own, unchanging stress it is too soft, and active soil
+is pushed into it; seen with a marker's stress it is a rigid wall, and too stiff. So it is seen with their mean.
+"""
 
 from compute import bodies
 from compute.runtime import ti
 from compute.tables import read, write
 from crm import laws, lists
 from crm.state import (
+    SOIL,
     SUM_FRACTION,
     SUM_LIMIT,
     SUM_WORDS,
@@ -56,7 +61,7 @@ def set_ghost_velocity(soil: ti.template(), marker):
             halt(soil, soil.step)
     total = laws.TINY
     slip = ti.Vector.zero(float, 3)
-    count = read(soil.tags, marker, Tag.neighbours)
+    count = ti.select(body == SOIL, 0, read(soil.tags, marker, Tag.neighbours))
     for index in range(lists.batch_count(0, count)):
         particles, volumes = lists.batch(soil.neighbours, marker, 0, count, index)
         for k in ti.static(range(particles.n)):
@@ -90,8 +95,9 @@ def set_ghost_stress(soil: ti.template(), marker):
         added_pressure = ti.max(overburden, laws.trace(stress_sum) / 3)
         stress = (stress_sum - laws.isotropic(added_pressure)) / total
         write(soil.load, marker, Load.position, position)
-        write(soil.load, marker, Load.stress, stress)
         body = read(soil.tags, marker, Tag.owner)
+        seen_stress = ti.select(body == SOIL, 0.5 * (stress + read(soil.own, marker, Own.stress)), stress)
+        write(soil.load, marker, Load.stress, seen_stress)
         if body >= 0:
             add_to_sums(soil, world, body, force_on_marker(soil, marker, world, position, stress), position)
 

@@ -132,7 +132,7 @@ class Device:
             self.calls["rebuild"] += 1
             self._read_control()
             rows, width = self._list_room
-            needed_rows, longest = int(self.control[Control.MARKER_END]), int(self.control[Control.LONGEST_LIST])
+            needed_rows, longest = int(self.control[Control.BOUNDARY_END]), int(self.control[Control.LONGEST_LIST])
             # One slot stays spare, for candidates that are turned down.
             if needed_rows <= rows and longest < width:
                 return

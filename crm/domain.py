@@ -21,7 +21,7 @@ class Domain:
         self.beds = [Bed(world) for world in worlds]
         self.origins = np.zeros((len(worlds), 3))
         self.running = np.ones(len(worlds), bool)
-        # An active particle needs its neighbours, and the markers among those need theirs.
+        # An active particle needs all that it could list, even if it is a stray that has since moved on.
         self._halo = device.spline.support + 3 * MOST_ALLOWANCE
         self._covered = np.full((len(worlds), 2, 3), np.nan)
         self._strays = np.array([[[UNBOUNDED] * 3, [-UNBOUNDED] * 3]] * len(worlds))
@@ -56,7 +56,7 @@ class Domain:
         self.device.rebuild()
         census = self.device.census
         self._strays = census[:, Census.STRAY_LOWER :].reshape(-1, 2, 3) + self.origins[:, None]
-        leaving = self.device.remove_from(int(self.device.control[Control.FROZEN_END]))
+        leaving = self.device.remove_from(int(self.device.control[Control.BOUNDARY_END]))
         if leaving.size:
             for world, soil in self._by_world(leaving).items():
                 if self.running[world]:
@@ -64,7 +64,7 @@ class Domain:
 
     def soil(self, world: int) -> Particles:
         """All soil of a world that has been made and not lost, in order of id."""
-        on_device = self._by_world(self.device.copy(0, int(self.device.control[Control.FROZEN_END])))
+        on_device = self._by_world(self.device.copy(0, int(self.device.control[Control.BOUNDARY_END])))
         soil = Particles.join([on_device.get(world, Particles.blank(0)), self.beds[world].stored()])
         return soil.take(np.argsort(soil.labels[:, Label.id.span]))
 

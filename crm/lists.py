@@ -1,4 +1,4 @@
-"""The table of neighbour lists: a row of fixed width for each active particle and marker."""
+"""The table of neighbour lists: a row of fixed width for each particle and marker."""
 
 from compute.backends import backend
 from compute.runtime import ti

@@ -67,6 +67,7 @@ class Patch:
     corner_m: tuple[float, float, float]
     sites: tuple[int, int, int]
     walls: tuple[bool, bool, bool, bool] = (True, True, True, True)  # rear, front, right, left; there is always a floor
+    isotropic_stress: bool = False  # false: the bed starts with the lateral stress of soil at rest
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,6 @@ from crm.state import (
     Constants,
     Control,
     Grid,
-    Load,
     Motion,
     Own,
     Region,
@@ -32,8 +31,9 @@ MOST_ALLOWANCE = 0.6
 # In smoothing lengths. Cells along X are contiguous, so narrow ones trim a search at no cost.
 CELL = (0.8, 2.0, 2.0)
 
-# The groups in which particles are sorted; each but the last has a full set of cells.
-ACTIVE, MARKER, FROZEN, LEAVING = range(4)
+# The groups in which particles are sorted; each but the last has a full set of cells. The boundary is the markers
+# and the frozen soil.
+ACTIVE, BOUNDARY, LEAVING = range(3)
 
 
 @ti.kernel
@@ -85,7 +85,7 @@ def all_particles(soil: ti.template()):
 def listed_particles(soil: ti.template()):
     """If the table is too short, none: the host will see that, and rebuild with a longer one."""
     rows, _ = lists.room(soil.neighbours)
-    return 0, ti.select(soil.control[Control.MARKER_END] <= rows, soil.control[Control.MARKER_END], 0)
+    return 0, ti.select(soil.control[Control.BOUNDARY_END] <= rows, soil.control[Control.BOUNDARY_END], 0)
 
 
 @ti.func
@@ -146,9 +146,9 @@ def classify(soil: ti.template(), particle, world, position):
     group = LEAVING
     if read(soil.regions, world, Region.running) > 0:
         if owner != SOIL:
-            group = ti.select(in_region or owner >= 0, MARKER, LEAVING)
+            group = ti.select(in_region or owner >= 0, BOUNDARY, LEAVING)
         elif on_patch:
-            group = ti.select(in_region, FROZEN, LEAVING)
+            group = ti.select(in_region, BOUNDARY, LEAVING)
             if in_active_box(soil, world, position):
                 group = ACTIVE
             elif read(soil.own, particle, Own.calm) < read(soil.constants, world, Constants.calm_time):
@@ -220,7 +220,6 @@ def unpack_and_anchor(soil: ti.template(), particle):
     travel = HORIZON_STEPS * per_step * read(soil.motion, particle, Motion.velocity).norm()
     allowance = ti.min(ti.max(travel, ti.static(soil.spline.least_allowance)), MOST_ALLOWANCE)
     write(soil.motion, particle, Motion.allowance, allowance)
-    write(soil.load, particle, Load.position, position)
     write(soil.own, particle, Own.anchor, position)
     write(soil.own, particle, Own.drift, ti.Vector.zero(float, 3))
 
@@ -251,14 +250,12 @@ def sweep(soil: ti.template(), particle, world, group, listed):
 
 @ti.func
 def list_neighbours(soil: ti.template(), particle):
-    """Soil lists active soil, frozen soil, then markers. A marker lists soil, and only if some of it is active."""
+    """Active soil lists active soil, then the boundary. The boundary lists only active soil."""
     world = read(soil.tags, particle, Tag.world)
-    is_soil = particle < soil.control[Control.ACTIVE_END]
     length, soil_length = 0, 0
-    for part in range(ti.select(is_soil, 3, 2)):
+    for group in range(ti.select(particle < soil.control[Control.ACTIVE_END], LEAVING, BOUNDARY)):
         soil_length = length
-        if is_soil or part == 0 or length > 0:
-            length = sweep(soil, particle, world, ti.select(part == 0, ACTIVE, LEAVING - part), length)
+        length = sweep(soil, particle, world, group, length)
     write(soil.tags, particle, Tag.soil_neighbours, soil_length)
     write(soil.tags, particle, Tag.neighbours, length)
     if length > soil.control[Control.LONGEST_LIST]:

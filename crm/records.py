@@ -11,7 +11,7 @@ from crm.state import Label, Load, Motion, Own, Record
 PLACES = (
     (Record.position, "motion", Motion.position),
     (Record.velocity, "motion", Motion.velocity),
-    (Record.stress, "load", Load.stress),
+    (Record.stress, "own", Own.stress),
     (Record.void, "own", Own.void),
     (Record.misfit, "load", Load.misfit),
     (Record.calm, "own", Own.calm),

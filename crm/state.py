@@ -1,7 +1,8 @@
 """The soil's device memory: every table, and the meaning and unit of each column.
 
 Positions are in spacings from a nearby origin, which keeps float32 precise on any patch. The particles of all worlds
-share the tables, sorted into active soil, then markers, then frozen soil; within each, by world and cell.
+share the tables, sorted into active soil and then the boundary (markers and frozen soil); within each, by world and
+cell.
 """
 
 from enum import IntEnum
@@ -26,7 +27,7 @@ class Load:
 
     layout = Layout()
     position = layout.add(3)
-    stress = layout.add(6)  # Pa, tension positive: xx, yy, zz, xy, xz, yz
+    stress = layout.add(6)  # Pa; of active soil its own, and of the boundary what is extended to it
     misfit = layout.add(3)  # how far its neighbours have moved past it, on average
 
 
@@ -39,6 +40,7 @@ class Own:
     viscous = layout.add(3)  # m/s², acceleration by artificial viscosity
     xsph = layout.add(3)  # m/s, a shift, which moves the particle without changing its velocity
     shear_speed = layout.add()  # m/s, of its neighbours past it
+    stress = layout.add(6)  # Pa, tension positive: xx, yy, zz, xy, xz, yz
     void = layout.add()  # volume strain gained while stress-free, which must close before it bears load again
     calm = layout.add()  # s since it last moved
     on_body = layout.add(3)  # a body marker's position in its body's frame
@@ -144,16 +146,15 @@ class Control(IntEnum):
     HALT = 0  # the first step that must not run
     FAULT = 1
     ACTIVE_END = 2
-    MARKER_END = 3
-    FROZEN_END = 4
-    PARTICLE_END = 5  # those past the frozen ones are leaving
-    LONGEST_LIST = 6
-    CELLS = 7
-    WORLDS = 8
-    BODIES = 9  # in each world
-    SUBSTEPS = 10  # in each interval
-    SUMS = 11  # where the wrench sums start
-    SIZE = 12
+    BOUNDARY_END = 3
+    PARTICLE_END = 4  # those past the boundary have just come, or are leaving
+    LONGEST_LIST = 5
+    CELLS = 6
+    WORLDS = 7
+    BODIES = 8  # in each world
+    SUBSTEPS = 9  # in each interval
+    SUMS = 10  # where the wrench sums start
+    SIZE = 11
 
 
 NO_HALT = 1 << 30

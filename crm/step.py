@@ -42,7 +42,7 @@ def unless_halted(soil: ti.template(), begin, end):
 
 @ti.func
 def markers(soil: ti.template()):
-    return unless_halted(soil, soil.control[Control.ACTIVE_END], soil.control[Control.MARKER_END])
+    return unless_halted(soil, soil.control[Control.ACTIVE_END], soil.control[Control.BOUNDARY_END])
 
 
 @ti.func
@@ -104,7 +104,7 @@ def update_stress(soil: ti.template(), particle):
         soil, particle, parting_share, soil_end, list_end, True
     )
     gradient = soil_gradient + wall_gradient
-    old_stress = read(soil.load, particle, Load.stress)
+    old_stress = read(soil.own, particle, Own.stress)
     # The cut-off at zero pressure would turn a NaN into a number.
     if ti.math.isnan(gradient.sum() + old_stress.sum()):
         boundary.fail(soil, Fault.NOT_FINITE)
@@ -128,6 +128,7 @@ def update_stress(soil: ti.template(), particle):
     write(soil.load, particle, Load.position, read(soil.motion, particle, Motion.position))
     write(soil.load, particle, Load.stress, stress)
     write(soil.load, particle, Load.misfit, misfit)
+    write(soil.own, particle, Own.stress, stress)
     write(soil.own, particle, Own.void, void)
     write(soil.own, particle, Own.viscous, viscous)
     write(soil.own, particle, Own.xsph, xsph)

@@ -47,7 +47,7 @@ FAR_ABOVE_M = (0.1, 0.09, 0.3)
 
 def on_device(soil):
     """Every particle and marker, in the device's order, with positions in spacings from the patch's corner."""
-    particles = soil.device.copy(0, int(soil.device.control[Control.FROZEN_END]))
+    particles = soil.device.copy(0, int(soil.device.control[Control.BOUNDARY_END]))
     particles.position[:] += soil._domain.origins[0]
     return particles
 

@@ -13,7 +13,7 @@ def listed_pairs(soil):
     """Whether row i lists particle j."""
     control, tags = soil.device.control, tables.download(soil.device._working[3])
     table = tables.download(soil.device.neighbours)
-    listed = np.zeros((control[Control.MARKER_END], control[Control.FROZEN_END]), bool)
+    listed = np.zeros((control[Control.BOUNDARY_END], control[Control.BOUNDARY_END]), bool)
     for row, length in enumerate(tags[: len(listed), Tag.neighbours.span]):
         assert len(set(table[row, :length])) == length
         listed[row, table[row, :length]] = True
@@ -21,11 +21,11 @@ def listed_pairs(soil):
 
 
 def pairs_that_matter(soil, particles, within):
-    """Active soil needs everything near it; a marker needs the soil near it, if any of that is active."""
-    active_end, marker_end = soil.device.control[[Control.ACTIVE_END, Control.MARKER_END]]
-    near = cdist(particles.position[:marker_end], particles.position) < within
+    """Active soil needs everything near it; markers and frozen soil need the active soil near them."""
+    active_end = soil.device.control[Control.ACTIVE_END]
+    near = cdist(particles.position, particles.position) < within
     np.fill_diagonal(near, False)
-    near[active_end:] &= particles.is_soil & near[active_end:, :active_end].any(axis=1, keepdims=True)
+    near[active_end:, active_end:] = False
     return near
 
 
@@ -46,7 +46,7 @@ def test_lists_hold_exactly_the_pairs_within_reach(ratio, speed_m_s):
     disturb(soil, motion, scatter)
     soil.prepare(motion)
     particles = on_device(soil)
-    assert soil.device.control[Control.FROZEN_END] > soil.device.control[Control.MARKER_END]
+    assert particles.is_soil.sum() > soil.active_particles()[0]
     allowance = tables.download(soil.device._working[0])[: particles.size, Motion.allowance.span]
     listed = listed_pairs(soil)
     reach = soil.device.spline.sure_reach + allowance[: len(listed), None] + allowance

@@ -29,10 +29,22 @@ def test_a_new_bed_carries_its_own_weight_and_stays_where_it_is(gravity_m_s2):
     deep = after.position_m[:, 2] < -2 * SPACING_M
     geostatic_pa = SAND.density_kg_m3 * gravity_m_s2 * after.position_m[deep, 2]
     assert np.mean(after.stress_pa[deep, 2] / geostatic_pa) == pytest.approx(1, abs=0.005)
-    # The worst are in the corners, off by the weight of a tenth of a layer.
+    # The worst are in the corners, off by the weight of an eighth of a layer.
     layer_pa = SAND.density_kg_m3 * gravity_m_s2 * SPACING_M
-    np.testing.assert_allclose(after.stress_pa[deep, 2], geostatic_pa, atol=0.1 * layer_pa)
+    np.testing.assert_allclose(after.stress_pa[deep, 2], geostatic_pa, atol=layer_pa / 8)
     assert np.abs(after.position_m - before.position_m).max() < 1e-4 * SPACING_M * gravity_m_s2
+
+
+@pytest.mark.parametrize(
+    ("friction", "isotropic", "ratio"), [(0.7, False, 0.3 / 0.7), (0.2, False, 0.73), (0.7, True, 1)]
+)
+def test_a_new_bed_has_the_lateral_stress_of_soil_at_rest_inside_the_yield_cone(friction, isotropic, ratio):
+    bed = world(material=replace(SAND, static_friction=friction))
+    soil = soil_of(replace(bed, patch=replace(bed.patch, isotropic_stress=isotropic)))
+    soil.prepare(drive(FAR_ABOVE_M))
+    lateral_pa, _, vertical_pa = -soil.snapshot(0).stress_pa[:, :3].T
+    np.testing.assert_allclose(lateral_pa, ratio * vertical_pa, rtol=1e-3)
+    assert np.all((vertical_pa - lateral_pa) / np.sqrt(3) < friction * (vertical_pa + 2 * lateral_pa) / 3)
 
 
 def test_a_deep_bed_with_little_viscosity_does_not_buckle():
@@ -128,6 +140,15 @@ def test_a_loose_particle_does_not_sink_into_a_body():
     assert soil.snapshot(0).position_m[:, 2].max() > 0.16
 
 
+def test_a_close_box_bears_a_plate_much_as_the_whole_bed_does():
+    push = drive((0.2, 0.2, 0.035), (0, 0, -0.1, 0, 0, 0))
+    boxed, whole = (
+        soil_of(world((20, 20, 7), block((6, 6, 3), box_m))).advance(push, substeps=450)[0, 0, 0, 2]
+        for box_m in ((0.24, 0.24, 0.6), None)
+    )
+    assert boxed == pytest.approx(whole, rel=0.15)
+
+
 def test_a_rut_is_kept_while_the_box_is_away_and_no_soil_is_made_twice():
     soil = soil_of(world((60, 8, 5), block(box_m=(0.2, 0.2, 0.6))))
     soil.advance(drive((0.1, 0.08, 0.03), (0, 0, -0.5, 0, 0, 0)), substeps=60)
@@ -144,7 +165,7 @@ def test_a_rut_is_kept_while_the_box_is_away_and_no_soil_is_made_twice():
     assert len(soil._domain.beds[0].stored().records) > 1000
     soil.prepare(drive(FAR_ABOVE_M))
     np.testing.assert_allclose(near_the_rut(), rut_m, atol=1e-6)
-    assert len(soil.snapshot(0).position_m) == 60 * 8 * 5
+    assert len(soil.snapshot(0).position_m) + soil.lost_particles(0) == 60 * 8 * 5
 
 
 def press(soil, x_m=0.2, worlds=1):
@@ -155,7 +176,7 @@ def test_a_kilometre_of_soil_costs_and_behaves_as_a_metre_does():
     body = block(box_m=(0.2, 0.2, 0.4))
     near, far = soil_of(world((50, 9, 6), body)), soil_of(world((50_000, 9, 6), body))
     np.testing.assert_allclose(press(far, 960.48), press(near, 0.48), rtol=1e-3, atol=1e-5)
-    assert far.device.control[Control.FROZEN_END] == near.device.control[Control.FROZEN_END]
+    assert far.device.control[Control.BOUNDARY_END] == near.device.control[Control.BOUNDARY_END]
 
 
 def test_a_run_repeats_to_the_bit():

@@ -32,9 +32,9 @@ def magnitude(tensor):
     return np.sqrt(0.5 * np.einsum("iab,iab->i", tensor, tensor))
 
 
-def numpy_step(bed, particles, wall_velocity):
-    """Gives the soil's new position, velocity, stress and void, and the force on every marker."""
-    numerics, density, soil = bed.numerics, SAND.density_kg_m3, particles.is_soil
+def numpy_step(bed, particles, soil, wall_velocity):
+    """Gives the active soil's new position, velocity, stress and void, and the force on every marker."""
+    numerics, density, frozen = bed.numerics, SAND.density_kg_m3, particles.is_soil & ~soil
     smoothing = numerics.smoothing_ratio * SPACING_M
     x, volume = particles.position * SPACING_M, particles.records[:, Record.volume.span] * SPACING_M**3
     v, stress = particles.records[:, Record.velocity.span].copy(), tensors(particles.records[:, Record.stress.span])
@@ -52,6 +52,7 @@ def numpy_step(bed, particles, wall_velocity):
 
     share = value[:, ~soil] / np.maximum(value[:, ~soil].sum(axis=0), 1e-30)
     v[~soil] = 2 * wall_velocity[~soil] - share.T @ v[soil]
+    v[frozen] = 0
     relative = v[None] - v[soil, None]
     mean_relative = np.einsum("ij,ija->ia", weight * soil, relative)
     velocity_gradient = np.einsum("ija,ijb->iab", relative, gradient)
@@ -75,6 +76,7 @@ def numpy_step(bed, particles, wall_velocity):
     mean = np.einsum("ij,iab->jab", share, stress[soil])
     overburden = -density * np.einsum("ij,ija,a->j", share, apart[:, ~soil], gravity)
     stress[~soil] = mean - np.maximum(overburden, np.trace(mean, axis1=1, axis2=2) / 3)[:, None, None] * np.eye(3)
+    stress[frozen] = (stress[frozen] + tensors(particles.records[frozen, Record.stress.span])) / 2
     parting = -np.einsum("ija,ija->ij", relative, apart) / np.maximum(distance, 1e-9) ** 2
     parting = parting if numerics.bilateral_viscosity else np.minimum(parting, 0)
     viscosity = numerics.artificial_viscosity * smoothing * SAND.sound_speed_m_s * parting
@@ -106,8 +108,8 @@ def numpy_step(bed, particles, wall_velocity):
 def test_one_step_of_disturbed_soil_under_a_tumbling_body(bilateral):
     random = np.random.default_rng(1)
     markers = block((3, 3, 2)).marker_position_m
-    body = Body(markers, random.uniform(0.6, 1.2, len(markers)) * SPACING_M**3)
-    bed = world((8, 7, 5), body, bilateral_viscosity=bilateral)
+    body = Body(markers, random.uniform(0.6, 1.2, len(markers)) * SPACING_M**3, (0.16, 1, 1))
+    bed = world((10, 7, 5), body, bilateral_viscosity=bilateral)
     soil = soil_of(bed, step_s=STEP_S)
     hub_m, twist = np.array([0.08, 0.07, 0.015]), np.array([0.2, -0.1, -0.3, 1.0, 2.0, -1.5])
     turn = Rotation.from_rotvec([0.2, -0.3, 0.4])
@@ -127,13 +129,17 @@ def test_one_step_of_disturbed_soil_under_a_tumbling_body(bilateral):
     on_body = before.labels[:, Label.owner.span] >= 0
     arm_m = turn.apply(markers)
     np.testing.assert_allclose(before.position[on_body] * SPACING_M, hub_m + arm_m, atol=1e-7)
+    axle = turn.apply([0, 1, 0])
+    ahead_m = (before.position * SPACING_M - hub_m) @ [axle[1], -axle[0], 0] / np.hypot(*axle[:2])
+    active = before.is_soil & (np.abs(ahead_m) < 0.08)
+    assert active.sum() < before.is_soil.sum() - 30
     wall_velocity = np.zeros((before.size, 3))
     wall_velocity[on_body] = twist[:3] + np.cross(twist[3:], arm_m)
-    position_m, velocity, stress, void, force = numpy_step(bed, before, wall_velocity)
+    position_m, velocity, stress, void, force = numpy_step(bed, before, active, wall_velocity)
 
     impulse = soil.advance(motion)[0, 0, 0]
     after = on_device(soil)
-    after = after.take(np.argsort(after.labels[:, Label.id.span])).take(before.is_soil)
+    after = after.take(np.argsort(after.labels[:, Label.id.span])).take(active)
     np.testing.assert_allclose(after.records[:, Record.stress.span], stress, atol=0.05)
     np.testing.assert_allclose(after.records[:, Record.velocity.span], velocity, atol=1e-6)
     np.testing.assert_allclose(after.position * SPACING_M, position_m, atol=3e-8)

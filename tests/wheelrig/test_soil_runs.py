@@ -9,10 +9,10 @@ import pytest
 import yaml
 
 import wheelrig
-from wheelrig import bench, soil_model
+from wheelrig import bench
 from wheelrig.bench import cases
 from wheelrig.cli import main
-from wheelrig.terrains import choose_steps, describe
+from wheelrig.terrains import choose_steps, describe, soil_model
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 SPACING = "terrain.solver.kernel.initial_spacing"
@@ -68,6 +68,12 @@ def test_the_automatic_step_is_shorter_for_harder_cases(viper, overrides):
     [
         (["terrain.patch.depth=0.04"], "under 3 particles"),
         (["terrain.patch.width=0.1"], "stand on the walls"),
+        (["terrain.patch.width=0.4", "test.slip_angle={type: CONSTANT, value: 90}"], "at least 0.49 m"),
+        (["terrain.patch.depth=0.04", "terrain.patch.width=0.1"], "(?s)(?=.*under 3)(?=.*on the walls)"),
+        (["terrain.crm.soil_properties.density=1.65"], "another unit; this is in kg/m³"),
+        (["terrain.crm.soil_properties.Young_modulus=20"], "another unit; this is in Pa"),
+        (["terrain.crm.soil_properties.mu_fric_2=30"], "not an angle"),
+        (["terrain.crm.soil_properties.average_diam=1"], "another unit; this is in m"),
         (["coupling.crm.active_domain.size=[1, 0.25, 1]"], r"frozen soil; allowed: at least \[0.586, 0.296, 0.586\]"),
         ([f"{SPACING}=1e-6"], "particles active"),
         (["terrain.patch.length=1000", "coupling.crm.active_domain={type: NONE}"], "AUTO"),
@@ -95,6 +101,16 @@ def test_the_automatic_box_holds_a_cambered_wheel(viper):
     assert cambered[1] == pytest.approx(2.5 * (0.2 * np.cos(np.pi / 6) + 0.245))
 
 
+def test_walls_are_thick_enough_for_a_wide_kernel(viper):
+    spec = viper("terrain.solver.kernel.d0_multiplier=2", "terrain.solver.boundary_conditions.num_bce_layers=2")
+    assert soil_model.numerics(spec).wall_layers == 4
+
+
+def test_a_wheel_too_light_for_the_spacing_is_flagged():
+    result = wheelrig.run(wheelrig.load(CONFIGS / "crm.yaml", [*TINY, "test.normal_load=25"]), arch="cpu", threads=1)
+    assert not result.checks["sinkage_resolved"].ok
+
+
 def test_the_two_examples_differ_only_in_spacing():
     coarse, fine = (yaml.safe_load((CONFIGS / name).read_text()) for name in ("crm.yaml", "crm_fine.yaml"))
     for example in (coarse, fine):
@@ -117,6 +133,7 @@ def test_the_example_runs_and_its_resolved_file_repeats_it_to_the_bit(tmp_path):
     assert steady["slip_ratio"] == pytest.approx(0.3)
     assert steady["drive_torque"] == pytest.approx(-steady["wheel_moment_y"])
     assert steady["drawbar_pull"] == pytest.approx(steady["wheel_force_x"])
+    assert summary["checks"]["sinkage_resolved"]["value"] == pytest.approx(steady["sinkage"] / 0.04)
     assert 0 < steady["sinkage"] < 0.1 and steady["drawbar_pull"] * 0.2 < steady["drive_power"]
     # The soil is not stepped while the wheel is out of its reach.
     assert 0 < summary["timing"]["soil_steps"] < summary["timing"]["steps"]

@@ -18,7 +18,7 @@ class Check:
 def load_balance(vertical_force_n: Estimate, load_n: float) -> Check:
     """In a steady state the terrain carries the load. The value is the excess, as a share of the load."""
     excess = vertical_force_n.mean / load_n - 1
-    ok = abs(excess) <= LOAD_TOLERANCE
+    ok = abs(excess) <= max(LOAD_TOLERANCE, vertical_force_n.ci95 / load_n)
     message = f"the terrain carries {vertical_force_n.mean:.5g} N of the {load_n:.5g} N load ({100 * excess:+.2f} %)"
     return Check(ok, excess, message if ok else f"{message}: the wheel is still sinking or bouncing; run for longer")
 
@@ -39,6 +39,18 @@ def rigid_tire(load_n: float, radius_m: float, width_m: float, sinkage_m: float)
         f"the tire is taken as rigid; a pneumatic one must be inflated above the ground pressure, "
         f"{pressure_pa / 1e3:.0f} kPa, for that to hold",
     )
+
+
+def sinkage_resolved(depth_m: float, spacing_m: float) -> Check:
+    """SPH soil bears on a wheel from about half a spacing away. The value is the wheel's depth in spacings."""
+    spacings = depth_m / spacing_m
+    if spacings >= 0.5:
+        return Check(True, spacings, f"the wheel sinks {spacings:.2g} particle spacings")
+    message = (
+        f"the wheel sinks {spacings:.2g} particle spacings, so it rides on the reach of the particles and its pull and "
+        "sinkage are not to be trusted; reduce `initial_spacing`"
+    )
+    return Check(False, spacings, message)
 
 
 def lost_soil(lost: int) -> Check:

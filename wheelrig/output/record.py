@@ -82,11 +82,13 @@ class RunRecord:
         steady = statistics.steady_state(channels, window) if window else {}
 
         verdict = {"end_reason": checks.Check(outcome.status == "completed", outcome.status, outcome.reason)}
-        # Without gravity the rig applies no load.
-        if steady and self._spec.normal_load_n > 0 and self._spec.gravity_m_s2 > 0:
+        if steady and self._spec.normal_load_n > 0:
             verdict["load_balance"] = checks.load_balance(steady["wheel_force_z"], self._spec.normal_load_n)
         if outcome.status != "failed" and (check := _rigid_tire(self._spec, channels, window)):
             verdict["rigid_tire"] = check
+        if steady and (soil := self._spec.terrain.crm):
+            depth_m = steady["sinkage"].mean + self._spec.wheel.outer_radius_m - self._spec.wheel.radius_m
+            verdict["sinkage_resolved"] = checks.sinkage_resolved(depth_m, soil.solver.kernel.initial_spacing)
         if "lost_particles" in outcome.counters:
             verdict["lost_soil"] = checks.lost_soil(outcome.counters["lost_particles"])
 

@@ -4,9 +4,10 @@ The readers hand over every scalar as text, so that the key's type decides what 
 true where a boolean is expected and a letter elsewhere, and `10.10` is a version.
 """
 
+import math
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 NOT_YET = "not supported yet"
 NO_EFFECT_MARK = "x-no-effect"
@@ -62,6 +63,18 @@ def not_zero(reason: str) -> BeforeValidator:
         return given
 
     return BeforeValidator(check)
+
+
+def plausible(unit: str, least: float = 0.0, most: float = math.inf) -> AfterValidator:
+    """Refuse a value so far from any real one that it must be in another unit."""
+
+    def check(value: float) -> float:
+        if not least <= value <= most:
+            allowed = f"at least {least:g}" if value < least else f"at most {most:g}"
+            raise ValueError(f"{value:g} looks like another unit; this is {unit}; allowed: {allowed}")
+        return value
+
+    return AfterValidator(check)
 
 
 TimeStep = Annotated[Positive, not_zero("time would never advance")]

@@ -53,7 +53,7 @@ class BoundaryConditions(Section):
     boundary_method: Annotated[Literal["ADAMI"], word("HOLMES")] = "ADAMI"
     """How markers take their velocity and stress from the soil."""
     num_bce_layers: Annotated[int, Field(ge=2, le=10)] = 3
-    """Layers of markers under each surface."""
+    """Layers of markers under each surface; more are used if the kernel reaches deeper."""
 
 
 IntegrationScheme = Literal["EULER", "RK2", "VERLET", "SYMPLECTIC", "IMPLICIT_SPH"]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, SerializerFunctionWrapHandler, ValidationInfo, field_validator, model_serializer
 
 from wheelrig.spec.display import SoilVisualization
-from wheelrig.spec.fields import NonNegative, Positive, Section, no_effect, not_zero, word
+from wheelrig.spec.fields import NonNegative, Positive, Section, no_effect, not_zero, plausible, word
 from wheelrig.spec.granular import Granular
 from wheelrig.spec.scm import Scm
 from wheelrig.spec.sph_solver import SphSolver
@@ -17,6 +17,7 @@ BEDS = ("GRANULAR", "CRM")
 DEFAULT_FRICTION = 0.7
 
 Extent = Annotated[Positive, not_zero("there would be no terrain")]
+Friction = Annotated[NonNegative, plausible("a ratio of shear stress to pressure, not an angle", most=3)]
 
 
 class Patch(Section):
@@ -46,19 +47,19 @@ class SoilProperties(Section):
 
     rheology_model: Annotated[Literal["MU_OF_I"], word("MCC")] = "MU_OF_I"
     """The yield law."""
-    density: Positive = 1000.0
+    density: Annotated[Positive, plausible("in kg/m³", least=20)] = 1000.0
     """Bulk density (kg/m³)."""
-    Young_modulus: Positive = 1e6
+    Young_modulus: Annotated[Positive, plausible("in Pa", least=1e4)] = 1e6
     """In Pa. The safe step falls as its square root grows."""
     Poisson_ratio: Annotated[float, Field(gt=-1, lt=0.5)] = 0.3
     """Of the elastic response."""
-    mu_fric_s: NonNegative = DEFAULT_FRICTION
+    mu_fric_s: Friction = DEFAULT_FRICTION
     """The friction coefficient at rest."""
-    mu_fric_2: NonNegative = Field(default=DEFAULT_FRICTION, validate_default=True)
+    mu_fric_2: Friction = Field(default=DEFAULT_FRICTION, validate_default=True)
     """The friction coefficient in fast flow; at least `mu_fric_s`."""
     mu_I0: Annotated[Positive, not_zero("μ(I) would be 0/0 at rest; for constant friction make both μ equal")] = 0.03
     """The inertial number at which friction is halfway between the two."""
-    average_diam: NonNegative = 0.005
+    average_diam: Annotated[NonNegative, plausible("in m", most=0.1)] = 0.005
     """The grain diameter in the inertial number (m)."""
     cohesion_coefficient: NonNegative = 0.0
     """Cohesion (Pa)."""

@@ -11,9 +11,9 @@ from coupling.interface import Terrain
 from crm.lattice import scaled_spline, stable_step_s
 from crm.model import Body, World
 from crm.model import Patch as Bed
-from wheelrig import soil_model
 from wheelrig.sequence import plan_sequence
 from wheelrig.spec import Specification
+from wheelrig.terrains import soil_model
 from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, by, usual_rear_m
 from wheelrig.terrains.speeds import top_speed_m_s
 
@@ -111,7 +111,7 @@ def _world(spec: Specification, placement: Placement) -> World:
     return World(
         material=soil_model.material(spec),
         numerics=soil_model.numerics(spec),
-        patch=Bed(corner_m, soil_model.sites(spec), (*crm.box_walls.x, *crm.box_walls.y)),
+        patch=Bed(corner_m, soil_model.sites(spec), (*crm.box_walls.x, *crm.box_walls.y), crm.depth_based_pressure),
         gravity_m_s2=spec.gravity_m_s2,
         bodies=(Body(wheel_markers.position_m, wheel_markers.volume_m3, soil_model.active_box_m(spec)),),
     )

@@ -1,4 +1,4 @@
-"""How fast a test will move the wheel, for the terrains whose step depends on that."""
+"""How fast a test will move the wheel and how far it will turn it, for the terrains that must allow for that."""
 
 import numpy as np
 
@@ -9,10 +9,20 @@ from wheelrig.spec import Specification
 SPEED_HORIZON_S = 10.0
 
 
+def slip_angles_rad(spec: Specification) -> list[float]:
+    """Samples of the slip angles that the test goes through."""
+    angle = plan_sequence(spec, gap_m=0.0, rig_step_s=1e-9).slip_angle.function
+    return [angle(time_s) for time_s in _times_s(spec)]
+
+
+def _times_s(spec: Specification) -> np.ndarray:
+    return np.linspace(0, min(spec.end_time_s, SPEED_HORIZON_S), 101)
+
+
 def top_speed_m_s(spec: Specification) -> float:
     """The highest prescribed speed, of the carrier or of the wheel's rim about the hub."""
     sequence = plan_sequence(spec, gap_m=0.0, rig_step_s=1e-9)
-    times_s = np.linspace(0, min(spec.end_time_s, SPEED_HORIZON_S), 101)
+    times_s = _times_s(spec)
     carrier_m_s = max(abs(sequence.carrier.function(time_s)) for time_s in times_s)
     rim_m_s = max(abs(sequence.spin.function(time_s)) for time_s in times_s) * spec.wheel.outer_radius_m
     return max(carrier_m_s, rim_m_s)

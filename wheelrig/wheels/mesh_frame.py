@@ -11,6 +11,7 @@ from wheelrig.wheels.wheel import WheelError
 
 METRES_PER_UNIT = {"M": 1.0, "CM": 0.01, "MM": 0.001, "IN": 0.0254}
 MAX_SIZE_WITHOUT_UNIT = 5.0
+MIN_SIZE_IN_MILLIMETRES = 60.0
 MIN_SIZE_M = 0.005
 # Rotations, never reflections, from the file's axes to the hub's: a chevron keeps its hand.
 TO_HUB_AXES = {
@@ -25,7 +26,8 @@ TO_HUB_AXES = {
 MAX_OUT_OF_ROUND = 0.3
 # How far the hub may lie from the middle of the mesh, as shares of the radius and of the width. A centre that the user
 # states is given more room than the file's origin, which may be anywhere.
-MAX_OFFSET_OF_ORIGIN = (0.02, 0.25)
+MAX_OFFSET_OF_ORIGIN = (0.02, 0.05)
+MAX_OFFSET_OF_TIRE = (0.02, 0.25)
 MAX_OFFSET_OF_GIVEN_CENTRE = (0.1, 1.0)
 
 
@@ -58,7 +60,7 @@ def check_tire(vertices: Array, triangles: Indices, key: str) -> None:
         fault = f"the mesh is {size:.4g} across, which looks like millimetres"
     elif _axis_fault(vertices, triangles, "Y"):
         fault = "the mesh is not a wheel about its Y axis"
-    elif _is_off_centre(middle, radius, float(np.ptp(vertices[:, 1])), MAX_OFFSET_OF_ORIGIN):
+    elif _is_off_centre(middle, radius, float(np.ptp(vertices[:, 1])), MAX_OFFSET_OF_TIRE):
         fault = f"the middle of the mesh is at {_point(middle, radius)}"
     else:
         return
@@ -72,7 +74,8 @@ def check_tire(vertices: Array, triangles: Indices, key: str) -> None:
 def _metres_per_unit(size: float, units: str | None) -> float:
     if units is None and size > MAX_SIZE_WITHOUT_UNIT:
         raise WheelError(
-            f"the mesh is {size:.4g} across and has no unit, which looks like millimetres; "
+            f"the mesh is {size:.4g} across and has no unit, which looks like "
+            f"{'millimetres' if size > MIN_SIZE_IN_MILLIMETRES else 'centimetres or inches, if not millimetres'}; "
             "give `units: mm` (or cm, in, m)",
             "units",
         )

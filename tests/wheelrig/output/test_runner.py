@@ -66,7 +66,7 @@ def test_completed_run_leaves_its_files_and_a_table(fake, load, tmp_path, capsys
     assert summary["steady"]["wheel_force_z"] == {"mean": 500, "std": 0, "ci95": 0}
     assert summary["peaks"]["sinkage"] == {"min": 0.005, "min_time_s": 0.5, "max": 0.03, "max_time_s": 3.0}
     assert {name: check["ok"] for name, check in summary["checks"].items()} == dict.fromkeys(
-        ["end_reason", "load_balance", "lost_soil"], True
+        ["end_reason", "load_balance", "sinkage_resolved", "lost_soil"], True
     )
     assert (summary["timing"]["steps"], summary["timing"]["simulated_s"]) == (300, 3.0)
     assert summary["hardware"]["device"] == "abacus"
@@ -126,8 +126,8 @@ def test_checks_fire(fake, load, capsys):
     assert capsys.readouterr().out.count("WARNING") == 2
 
 
-def test_no_load_is_balanced_without_gravity(fake, load):
-    assert "load_balance" not in wheelrig.run(load("simulation.gravity=[0, 0, 0]")).checks
+def test_the_load_is_balanced_without_gravity_too(fake, load):
+    assert "load_balance" in wheelrig.run(load("simulation.gravity=[0, 0, 0]")).checks
 
 
 def test_missing_plots_are_explained(fake, load, tmp_path, capsys):

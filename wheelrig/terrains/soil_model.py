@@ -1,17 +1,19 @@
 """From a specification to the soil solver's terms, and the checks that need both. Nothing here needs Taichi."""
 
 import math
+from collections.abc import Iterator
 
 from coupling import markers
 from crm.model import Material, Numerics
-from wheelrig.spec import Specification
+from wheelrig.spec import SpecError, Specification
+from wheelrig.terrains.speeds import slip_angles_rad
 
 SPACING_KEY = "terrain.crm.solver.kernel.initial_spacing"
 # AUTO is this many times the wheel's half extents, on each side of the hub.
 AUTO_BOX = 2.5
 FEWEST_LAYERS = 3
 # The neighbour table is indexed with 32 bits.
-MOST_PARTICLES = 16_000_000
+MOST_PARTICLES = 10_000_000
 # Positions on the device are float32; a patch that is all active must not outgrow their precision.
 MOST_ACTIVE_SPACINGS = 20_000
 
@@ -39,7 +41,8 @@ def numerics(spec: Specification) -> Numerics:
     return Numerics(
         spacing_m=solver.kernel.initial_spacing,
         smoothing_ratio=solver.kernel.d0_multiplier,
-        wall_layers=solver.boundary_conditions.num_bce_layers,
+        # Fewer would not fill the kernel of a particle that lies against them, and soil would leak through.
+        wall_layers=max(solver.boundary_conditions.num_bce_layers, math.ceil(2 * solver.kernel.d0_multiplier - 0.5)),
         artificial_viscosity=solver.viscosity.artificial_viscosity,
         bilateral_viscosity=solver.viscosity.viscosity_method == "ARTIFICIAL_BILATERAL",
         xsph=shifting.shifting_xsph_eps * xsph,
@@ -91,30 +94,36 @@ def active_sites(spec: Specification) -> tuple[int, int, int]:
 
 def check(spec: Specification) -> None:
     """Raise SpecError for a bed that cannot be simulated, or would give a meaningless result."""
+    if problems := [problem for refusal in _refusals(spec) for problem in refusal.problems]:
+        raise SpecError(problems)
+
+
+def _refusals(spec: Specification) -> Iterator[SpecError]:
     patch, spacing_m = spec.terrain.patch, spec.terrain.soil.solver.kernel.initial_spacing
     for key, count in zip(("length", "width", "depth"), sites(spec), strict=True):
         if count < FEWEST_LAYERS:
-            raise spec.problem(
+            yield spec.problem(
                 f"terrain.patch.{key}",
                 f"is {getattr(patch, key):g} m, which is under {FEWEST_LAYERS} particles of {spacing_m:g} m; "
                 "enlarge the patch or reduce `initial_spacing`",
             )
     extent_m = wheel_extent_m(spec)
-    if sites(spec)[1] * spacing_m < extent_m[1]:
-        raise spec.problem(
+    across_m = max(abs(math.sin(yaw)) * extent_m[0] + abs(math.cos(yaw)) * extent_m[1] for yaw in slip_angles_rad(spec))
+    if sites(spec)[1] * spacing_m < across_m:
+        yield spec.problem(
             "terrain.patch.width",
-            f"is {patch.width:g} m, so the wheel would stand on the walls; allowed: at least {extent_m[1]:.3g} m",
+            f"is {patch.width:g} m, so the wheel would stand on the walls; allowed: at least {across_m:.3g} m",
         )
     box_m, least_m = active_box_m(spec), [extent + 2 * support_m(spec) for extent in extent_m]
     if box_m and any(size < least - 1e-9 for size, least in zip(box_m, least_m, strict=True)):
-        raise spec.problem(
+        yield spec.problem(
             "coupling.crm.active_domain.size",
             f"is {list(box_m)}, so the wheel would touch frozen soil; allowed: at least "
             f"[{', '.join(f'{math.ceil(1e3 * least - 1e-6) / 1e3:g}' for least in least_m)}] m",
         )
     active = active_sites(spec)
     if math.prod(active) > MOST_PARTICLES or max(active) > MOST_ACTIVE_SPACINGS:
-        raise spec.problem(
+        yield spec.problem(
             SPACING_KEY,
             f"{spacing_m:g} m makes {' × '.join(f'{count:,}' for count in active)} particles active; allowed: "
             f"{MOST_PARTICLES:,} in all, and {MOST_ACTIVE_SPACINGS:,} along one side. Use a larger spacing, or "
@@ -123,4 +132,4 @@ def check(spec: Specification) -> None:
     try:
         markers.estimate_count(spec.wheel.shape, spacing_m, numerics(spec).wall_layers)
     except markers.MarkerError as error:
-        raise spec.problem(SPACING_KEY, str(error)) from error
+        yield spec.problem(SPACING_KEY, str(error))
