@@ -20,7 +20,9 @@ LABELS = {
     "soil_step_yardsticks": "VIPER at 30 % slip, step 2e-4 s, one thread (yardsticks per active particle and step)",
     "auto_step_yardsticks": "The same at the automatic step",
     "auto_run_yardsticks": "That whole run at the automatic step (yardsticks)",
-    "thread_speedup": "Speed-up with all threads",
+    "scm_step_yardsticks": "A cylinder on SCM at 20 mm, one thread (yardsticks per step)",
+    "tire_step_yardsticks": "A TMeasy tire on a road (yardsticks per step)",
+    "thread_speedup": "Speed-up of the soil with all threads",
     "auto_step_ratio": "Automatic step over 2e-4 s",
     "example_real_time_factor": "Chrono's VIPER example, simulated over stepping time",
     "example_step_us": "Its soil step (µs)",
@@ -74,6 +76,9 @@ def _on_cpu(timer: Timer, threads: int, quick: bool) -> Figures:
         "auto_step_yardsticks": auto["stepping_s"] / auto["active_particle_steps"] / yardstick_s,
         "auto_run_yardsticks": auto["stepping_s"] / yardstick_s,
     }
+    for name, case in (("scm", cases.rigid_tire_on_scm(10 * end_s)), ("tire", cases.handling_tire(100 * end_s))):
+        timing = timed(case, "cpu", 1)
+        figures[f"{name}_step_yardsticks"] = timing["stepping_s"] / timing["steps"] / yardstick_s
     if threads > 1:
         figures["thread_speedup"] = auto["stepping_s"] / timer(cases.viper_at_slip(end_s))["stepping_s"]
     return figures | _traffic(fixed)

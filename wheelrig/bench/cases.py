@@ -1,4 +1,4 @@
-"""The specifications that are timed. Their figures are those of Project Chrono's VIPER wheel example."""
+"""The specifications that are timed. Their figures are those of Project Chrono's examples."""
 
 from typing import Any
 
@@ -68,3 +68,30 @@ def viper_example(end_s: float) -> Case:
         "slip_angle": {"type": "SINE", "amplitude": 5, "frequency": 0.2},
     }
     return _viper((10, 1, 0.2), 0.02, {"type": "AUTO"}, test, {"time_step": CHRONO_STEP_S, "end_time": end_s})
+
+
+def _tire_at_slip(terrain: Case, tire: Case, end_s: float) -> Case:
+    wheel = {"Type": "Wheel", "Template": "Wheel", "Mass": 18.8, "Inertia": [0.113] * 3}
+    return {
+        "chrono-version": "10.0",
+        "type": "WHEEL_RIG",
+        "rig": {"model": {"wheel_json": wheel, "tire_json": {"Type": "Tire", **tire}}, "rig": {"normal_load": 3000}},
+        "terrain": {"patch": {"length": 1000, "width": 1}, **terrain},
+        "test": {"mode": "TEST", "time_delay": 0.25, "longitudinal_slip": {"value": 0.3, "base_speed": 0.5}},
+        "simulation": {"time_step": 1e-3, "end_time": end_s},
+    }
+
+
+def rigid_tire_on_scm(end_s: float) -> Case:
+    """A cylinder the size of Chrono's Polaris tire, on a 20 mm grid."""
+    soil = {"Mohr_cohesion": 0, "Mohr_friction": 30, "grid_spacing": 0.02}
+    tire = {"Template": "RigidTire", "Radius": 0.33, "Width": 0.212, "Mass": 15.1, "Inertia": [0.64, 1.34, 0.64]}
+    material = {"Coefficient of Friction": 0.9, "Coefficient of Restitution": 0.1}
+    return _tire_at_slip({"type": "SCM", "scm": soil}, tire | {"Contact Material": material}, end_s)
+
+
+def handling_tire(end_s: float) -> Case:
+    """A TMeasy tire of the same size, on a rigid road."""
+    design = {"Unloaded Radius [m]": 0.33, "Rim Radius [m]": 0.18, "Width [m]": 0.212, "Mass [kg]": 15.1}
+    tire = {"Template": "TMeasyTire", "Design": design | {"Inertia [kg.m2]": [0.64, 1.34, 0.64]}}
+    return _tire_at_slip({"type": "RIGID"}, tire | {"Load Index": 85, "Vehicle Type": "Truck"}, end_s)
