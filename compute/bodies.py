@@ -1,22 +1,33 @@
-"""Moving a rigid body inside a kernel, by the rule of the terrain interface. World axes, linear parts first."""
+"""Moving a rigid body inside a kernel, by the rule of `Drive`. World axes, linear parts first."""
 
 import numpy as np
 
+from compute.drive import Drive
 from compute.runtime import ti
-from compute.tables import Layout, read
+from compute.tables import Layout, allocate, read, upload
 
 
 class Response:
-    """How a body answers a force: one row for each body in each rig step of an exchange."""
+    """How a body answers a force: one row for each body in each interval of an exchange."""
 
     layout = Layout()
     free_acceleration = layout.add(6)
     inverse_mass = tuple(map(layout.add, [6] * 6))  # row by row
 
 
-def response_rows(free_acceleration: np.ndarray, inverse_mass: np.ndarray) -> np.ndarray:
-    """The `Response` columns, (K, W, B, 42), from arrays of shape (K, W, B, 6) and (K, W, B, 6, 6)."""
-    return np.concatenate([free_acceleration, inverse_mass.reshape(*free_acceleration.shape[:-1], 36)], axis=-1)
+class Responses:
+    """The `Response` table on the device, which follows the size of the exchange."""
+
+    def __init__(self) -> None:
+        self._rows = 1
+        self.table = allocate(self._rows, Response.layout)
+
+    def upload(self, drive: Drive) -> None:
+        rows = np.concatenate([drive.free_acceleration.reshape(-1, 6), drive.inverse_mass.reshape(-1, 36)], axis=1)
+        if len(rows) != self._rows:
+            self._rows = len(rows)
+            self.table = allocate(self._rows, Response.layout)
+        upload(self.table, rows)
 
 
 @ti.func

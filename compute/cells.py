@@ -4,13 +4,29 @@ Places are in units of cells. X runs fastest, so a row of cells is one run of so
 tasks, in order: `clear_chunk`; `count` for each item; `total_chunk`; `offset_chunk`; `enter` for each item; and
 `sorted_index` for each item. The prefix sum is our own, because Taichi's does not run on the CPU: counts are cut into
 chunks, and chunks into groups; one task totals both, and the next gives each chunk its offset from those totals.
+The three tasks on chunks suit `compute.loops.for_each`, with a context that has `cell_start` and `cell_totals`.
 """
 
+import numpy as np
+
 from compute.runtime import ti
-from compute.tables import DeviceArray
+from compute.tables import DeviceArray, Layout
 
 CHUNK = 32
 GROUP = 128
+
+
+class Grid:
+    """One row for each of several grids that lie end to end in one array."""
+
+    layout = Layout()
+    shape = layout.add(3)
+    first = layout.add()
+
+
+def grid_rows(shapes: np.ndarray) -> np.ndarray:
+    counts = shapes.prod(axis=1)
+    return np.column_stack([shapes, np.cumsum(counts) - counts])
 
 
 def allocate(cells: int) -> tuple[DeviceArray, DeviceArray]:
@@ -26,7 +42,8 @@ def chunk_count(cells):
 
 
 @ti.func
-def clear_chunk(start: ti.template(), totals: ti.template(), chunk):
+def clear_chunk(context: ti.template(), chunk):
+    start, totals = ti.static(context.cell_start, context.cell_totals)
     for k in range(CHUNK):
         start[chunk * CHUNK + k] = 0
     if chunk % GROUP == 0:
@@ -40,7 +57,8 @@ def count(start: ti.template(), cell):
 
 
 @ti.func
-def total_chunk(start: ti.template(), totals: ti.template(), chunk):
+def total_chunk(context: ti.template(), chunk):
+    start, totals = ti.static(context.cell_start, context.cell_totals)
     total = 0
     for k in range(CHUNK):
         total += start[chunk * CHUNK + k]
@@ -50,7 +68,8 @@ def total_chunk(start: ti.template(), totals: ti.template(), chunk):
 
 
 @ti.func
-def offset_chunk(start: ti.template(), totals: ti.template(), chunk):
+def offset_chunk(context: ti.template(), chunk):
+    start, totals = ti.static(context.cell_start, context.cell_totals)
     offset = 0
     for group in range(chunk // GROUP):
         offset += totals[start.shape[0] // CHUNK + group]

@@ -4,10 +4,12 @@ A CPU reads a whole row from one cache line, so it stores row by row. A GPU read
 it stores column by column. Kernels go through `read` and `write` and are the same for both.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from compute.backends import backend
 from compute.runtime import ti
@@ -41,6 +43,13 @@ class Layout:
         self.width += size
         return Column(self.width - size, size)
 
+    def row(self, values: Mapping[Column, ArrayLike]) -> np.ndarray:
+        """One row on the host; the columns that are not given are zero."""
+        row = np.zeros(self.width)
+        for column, value in values.items():
+            row[column.span] = value
+        return row
+
 
 def by_rows() -> bool:
     return backend().on_cpu
@@ -62,6 +71,20 @@ def upload(table: DeviceArray, rows: np.ndarray) -> None:
     """Replace a whole table by a host array of shape (rows, columns)."""
     values = rows.astype(real_type() if rows.dtype.kind == "f" else np.int32)
     table.from_numpy(values if by_rows() else np.ascontiguousarray(values.T))
+
+
+def filled(rows: np.ndarray, layout: Layout) -> DeviceArray:
+    """A new table that holds a host array of shape (rows, columns)."""
+    table = allocate(len(rows), layout, float if rows.dtype.kind == "f" else int)
+    upload(table, rows)
+    return table
+
+
+def refilled(array: DeviceArray, words: np.ndarray) -> DeviceArray:
+    """A flat array of integers that holds `words`: the one given, unless its length differs."""
+    fitting = array if array.shape[0] == len(words) else ti.ndarray(int, len(words))
+    fitting.from_numpy(words)
+    return fitting
 
 
 def download(table: DeviceArray) -> np.ndarray:

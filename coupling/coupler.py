@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coupling.interface import Array, BodyMotion, Terrain, TerrainError
+from coupling.interface import Array, Drive, Terrain, TerrainError
 from mbs import History, System
 
 # Long enough to hide the wait for a GPU, short enough that joints turn little within it.
@@ -30,14 +30,14 @@ class Coupler:
         twist_change = free_twist.copy()
         twist_change[1:] -= free_twist[:-1]
         twist_change[0] -= start["twist"] * system.running[:, None, None]
-        motion = BodyMotion(
+        drive = Drive(
             position_m=start["position_m"].copy(),
             orientation=start["orientation"].copy(),
             twist=start["twist"].copy(),
             free_acceleration=twist_change / system.step_s,
             inverse_mass=inverse_mass,
         )
-        impulses = np.ascontiguousarray(self.terrain.advance(motion), float)
+        impulses = np.ascontiguousarray(self.terrain.advance(drive), float)
         if not np.isfinite(impulses).all():
             raise TerrainError("the terrain's force is no longer finite")
         return system.advance(self.steps_per_exchange, impulses), impulses

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from compute.bodies import response_rows
-from coupling.interface import Array, BodyMotion, TerrainError
+from coupling.interface import Array, Drive
 from terrain.granular.beds import Beds
-from terrain.granular.model import GranularError, World
+from terrain.granular.model import World
 
 
 class GranularTerrain:
@@ -19,20 +18,13 @@ class GranularTerrain:
         self._surface_z_m = np.array([[world.centre_m[2]] for world in worlds])
         self._radius_m = np.array([[body.solid.radius_m for body in world.bodies] for world in worlds])
         self._half_width_m = np.array([[body.solid.half_width_m for body in world.bodies] for world in worlds])
-        try:
-            self.beds = Beds(worlds, rig_step_s / substeps)
-        except GranularError as error:
-            raise TerrainError(str(error)) from error
+        self.beds = Beds(worlds, rig_step_s / substeps)
 
-    def advance(self, motion: BodyMotion) -> Array:
-        self._asleep = self._asleep and not self._may_touch(motion)
+    def advance(self, drive: Drive) -> Array:
+        self._asleep = self._asleep and not self._may_touch(drive)
         if self._asleep:
-            return np.zeros_like(motion.free_acceleration)
-        responses = response_rows(motion.free_acceleration, motion.inverse_mass)
-        try:
-            return self.beds.advance(motion.position_m, motion.orientation, motion.twist, responses, self._substeps)
-        except GranularError as error:
-            raise TerrainError(str(error)) from error
+            return np.zeros_like(drive.free_acceleration)
+        return self.beds.advance(drive, self._substeps)
 
     def retire(self, world: int) -> None:
         self.beds.retire(world)
@@ -47,11 +39,10 @@ class GranularTerrain:
             "rebuilds": self.beds.device.rebuilds,
         }
 
-    def _may_touch(self, motion: BodyMotion) -> bool:
+    def _may_touch(self, drive: Drive) -> bool:
         """Whether the cylinder that a body sweeps about its Y axis could reach the surface in this exchange."""
-        duration_s = len(motion.free_acceleration) * self._rig_step_s
-        travel = duration_s * (np.abs(motion.twist) + self._rig_step_s * np.abs(motion.free_acceleration).sum(axis=0))
-        w, x, y, z = np.moveaxis(motion.orientation, 2, 0)
+        travel = drive.most_travel(self._rig_step_s)
+        w, x, y, z = np.moveaxis(drive.orientation, 2, 0)
         tilt = np.abs(2 * (y * z + w * x)) + travel[..., 3:5].sum(axis=2)
-        lowest_m = motion.position_m[..., 2] - travel[..., 2] - self._radius_m - tilt * self._half_width_m
+        lowest_m = drive.position_m[..., 2] - travel[..., 2] - self._radius_m - tilt * self._half_width_m
         return bool((lowest_m < self._surface_z_m).any())

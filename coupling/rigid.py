@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coupling.interface import Array, BodyMotion
+from coupling.interface import Array, Drive
 from terrain.rigid.ground import Ground
 from terrain.rigid.model import Body
 
@@ -15,12 +15,10 @@ class RigidTerrain:
     def __init__(self, worlds: Sequence[Sequence[Body]], rig_step_s: float) -> None:
         self._ground = Ground(worlds, rig_step_s)
         # A step of bodies that are held compiles the kernel, so that this counts as set-up and not as stepping.
-        batch = len(worlds), len(worlds[0])
-        position_m, orientation, twist = (np.zeros((*batch, size)) for size in (3, 4, 6))
-        self._ground.advance(position_m, orientation, twist, np.zeros((1, *batch, 6)), np.zeros((1, *batch, 6, 6)))
+        self._ground.advance(Drive.still(np.zeros((len(worlds), len(worlds[0]), 3))))
 
-    def advance(self, motion: BodyMotion) -> Array:
-        return self._ground.advance(**vars(motion))
+    def advance(self, drive: Drive) -> Array:
+        return self._ground.advance(drive)
 
     def retire(self, world: int) -> None:
         self._ground.retire(world)

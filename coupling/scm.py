@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coupling.interface import Array, BodyMotion, TerrainError
+from coupling.interface import Array, Drive
 from coupling.shapes import Drum, Grousers, Mesh, Shape
 from terrain.scm.ground import Ground
-from terrain.scm.model import TILE, Body, ScmError, World
+from terrain.scm.model import TILE, Body, World
 
 # A chevron winds round the drum, and is made of straight pieces that each span at most this angle.
 PIECE_RAD = math.radians(3)
@@ -21,11 +21,8 @@ class ScmTerrain:
     def __init__(self, worlds: Sequence[World], rig_step_s: float, spread: bool) -> None:
         self.ground = Ground(worlds, rig_step_s, spread)
 
-    def advance(self, motion: BodyMotion) -> Array:
-        try:
-            return self.ground.advance(**vars(motion))
-        except ScmError as error:
-            raise TerrainError(str(error)) from error
+    def advance(self, drive: Drive) -> Array:
+        return self.ground.advance(drive)
 
     def retire(self, world: int) -> None:
         self.ground.retire(world)

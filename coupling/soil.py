@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coupling.interface import Array, BodyMotion, TerrainError
-from crm.model import Drive, SoilError, World
+from coupling.interface import Array, Drive
+from crm.model import World
 from crm.soil import Soil
 
 
@@ -16,23 +16,14 @@ class SoilTerrain:
         """`start_m` (W, B, 3) is where the bodies begin."""
         self._rig_step_s, self._substeps = rig_step_s, substeps
         self._asleep = all(all(world.patch.walls) for world in worlds)
-        batch = start_m.shape[:2]
-        upright = np.broadcast_to([1.0, 0.0, 0.0, 0.0], (*batch, 4))
-        still = Drive(start_m, upright, np.zeros((*batch, 6)), np.zeros((1, *batch, 6)), np.zeros((1, *batch, 6, 6)))
-        try:
-            self.soil = Soil(worlds, rig_step_s / substeps)
-            self.soil.prepare(still)
-        except SoilError as error:
-            raise TerrainError(str(error)) from error
+        self.soil = Soil(worlds, rig_step_s / substeps)
+        self.soil.prepare(Drive.still(start_m))
 
-    def advance(self, motion: BodyMotion) -> Array:
-        self._asleep = self._asleep and not self._may_touch(motion)
+    def advance(self, drive: Drive) -> Array:
+        self._asleep = self._asleep and not self._may_touch(drive)
         if self._asleep:
-            return np.zeros_like(motion.free_acceleration)
-        try:
-            return self.soil.advance(Drive(**vars(motion)), self._substeps)
-        except SoilError as error:
-            raise TerrainError(str(error)) from error
+            return np.zeros_like(drive.free_acceleration)
+        return self.soil.advance(drive, self._substeps)
 
     def retire(self, world: int) -> None:
         self.soil.retire(world)
@@ -48,16 +39,15 @@ class SoilTerrain:
             "rebuilds": self.soil.device.calls["rebuild"],
         }
 
-    def _may_touch(self, motion: BodyMotion) -> bool:
-        duration_s = len(motion.free_acceleration) * self._rig_step_s
-        travel = duration_s * (np.abs(motion.twist) + self._rig_step_s * np.abs(motion.free_acceleration).sum(axis=0))
+    def _may_touch(self, drive: Drive) -> bool:
+        travel = drive.most_travel(self._rig_step_s)
         for index, world in enumerate(self.soil.worlds):
             reach_m = 2 * world.numerics.smoothing_ratio * world.numerics.spacing_m
             top_layer_z_m = world.patch.corner_m[2] - world.numerics.spacing_m / 2
             for number, body in enumerate(world.bodies):
-                w, x, y, z = motion.orientation[index, number]
+                w, x, y, z = drive.orientation[index, number]
                 height_m = body.marker_position_m @ [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)]
                 descent_m = travel[index, number, 2] + travel[index, number, 3:].sum() * body.radius_m
-                if motion.position_m[index, number, 2] + height_m.min() - descent_m < top_layer_z_m + reach_m:
+                if drive.position_m[index, number, 2] + height_m.min() - descent_m < top_layer_z_m + reach_m:
                     return True
         return False

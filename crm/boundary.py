@@ -4,15 +4,14 @@ Frozen soil stands in for soil that would give way. Seen with its own, unchangin
 is pushed into it; seen with a marker's stress it is a rigid wall, and too stiff. So it is seen with their mean.
 """
 
-from compute import bodies
+from compute import bodies, halts, sums
 from compute.runtime import ti
 from compute.tables import read, write
 from crm import laws, lists
 from crm.state import (
     SOIL,
-    SUM_FRACTION,
     SUM_LIMIT,
-    SUM_WORDS,
+    SUM_PARTS,
     BodyState,
     Constants,
     Control,
@@ -25,15 +24,9 @@ from crm.state import (
 
 
 @ti.func
-def halt(soil: ti.template(), step):
-    if step < soil.control[Control.HALT]:
-        ti.atomic_min(soil.control[Control.HALT], step)
-
-
-@ti.func
 def fail(soil: ti.template(), fault):
-    ti.atomic_max(soil.control[Control.FAULT], fault)
-    halt(soil, soil.step + 1)
+    halts.report(soil, fault)
+    halts.halt(soil, soil.step + 1)
 
 
 @ti.func
@@ -58,7 +51,7 @@ def set_ghost_velocity(soil: ti.template(), marker):
         write(soil.motion, marker, Motion.position, position)
         drift = position - read(soil.own, marker, Own.anchor)
         if drift.norm_sqr() > read(soil.motion, marker, Motion.allowance) ** 2:
-            halt(soil, soil.step)
+            halts.halt(soil, soil.step)
     total = laws.TINY
     slip = ti.Vector.zero(float, 3)
     count = ti.select(body == SOIL, 0, read(soil.tags, marker, Tag.neighbours))
@@ -126,24 +119,18 @@ def force_on_marker(soil: ti.template(), marker, world, position, stress):
 @ti.func
 def first_sum_word(soil: ti.template(), body):
     body_count = soil.control[Control.WORLDS] * soil.control[Control.BODIES]
-    return soil.control[Control.SUMS] + (soil.step * body_count + body) * SUM_WORDS
+    return soil.control[Control.SUMS] + (soil.step * body_count + body) * sums.WRENCH_WORDS
 
 
 @ti.func
 def add_to_sums(soil: ti.template(), world, body, force, position):
     units = force / read(soil.constants, world, Constants.force_unit)
     arm = (position - read(soil.bodies, body, BodyState.position)) / read(soil.bodies, body, BodyState.lever)
-    moment = arm.cross(units)
-    wrench = ti.Vector([units[0], units[1], units[2], moment[0], moment[1], moment[2]])
     size = units.norm_sqr()
     if size > SUM_LIMIT**2:
         fail(soil, Fault.FORCE_OVERFLOW)
     elif size > 0:
-        first = first_sum_word(soil, body)
-        for k in ti.static(range(6)):
-            whole = ti.round(wrench[k])
-            ti.atomic_add(soil.control[first + k], int(whole))
-            ti.atomic_add(soil.control[first + 6 + k], int(ti.round((wrench[k] - whole) * SUM_FRACTION)))
+        sums.add_wrench(soil.control, first_sum_word(soil, body), units, arm.cross(units), SUM_PARTS)
 
 
 @ti.func
@@ -152,12 +139,9 @@ def move_body(soil: ti.template(), body):
     world = body // soil.control[Control.BODIES]
     step = read(soil.constants, world, Constants.step)
     per_metre = read(soil.constants, world, Constants.per_metre)
-    first = first_sum_word(soil, body)
     lever_m = read(soil.bodies, body, BodyState.lever) / per_metre
-    wrench = ti.Vector.zero(float, 6)
-    for k in ti.static(range(6)):
-        units = float(soil.control[first + k]) + float(soil.control[first + 6 + k]) / SUM_FRACTION
-        wrench[k] = units * read(soil.constants, world, Constants.force_unit) * (1.0 if ti.static(k < 3) else lever_m)
+    unit_n = read(soil.constants, world, Constants.force_unit)
+    wrench = sums.wrench(soil.control, first_sum_word(soil, body), unit_n, lever_m, SUM_PARTS)
     interval = soil.step // soil.control[Control.SUBSTEPS]
     row = interval * soil.control[Control.WORLDS] * soil.control[Control.BODIES] + body
     acceleration = bodies.acceleration(soil.responses, row, wrench)

@@ -4,8 +4,9 @@ from collections import Counter
 
 import numpy as np
 
-from compute import cells, launch, tables
-from compute.bodies import Response
+from compute import cells, launch, sums, tables
+from compute.bodies import Responses
+from compute.drive import Drive
 from compute.runtime import ti
 from crm import lists, records
 from crm.bed import Particles
@@ -13,12 +14,10 @@ from crm.lattice import Spline
 from crm.model import Array, SoilError
 from crm.rebuild import LEAVING, rebuild
 from crm.state import (
-    SUM_WORDS,
     BodyState,
     Census,
     Constants,
     Control,
-    Grid,
     Label,
     Load,
     Motion,
@@ -45,13 +44,14 @@ class Device:
         self.constants = tables.allocate(world_count, Constants.layout)
         self._upload(self.constants, constants)
         self.regions = tables.allocate(world_count, Region.layout)
-        self.grids = tables.allocate(world_count, Grid.layout, int)
+        self.grids = tables.allocate(world_count, cells.Grid.layout, int)
         self.bodies = tables.allocate(self.body_count, BodyState.layout)
         self.control = np.zeros(Control.SIZE + world_count * Census.SIZE, np.int32)
         self.control[[Control.WORLDS, Control.BODIES, Control.SUMS]] = world_count, bodies_per_world, len(self.control)
         self._control = ti.ndarray(int, len(self.control))
         self._control_changed = True
-        self._intervals = self._capacity = self._cell_capacity = 0
+        self.responses = Responses()
+        self._capacity = self._cell_capacity = 0
         self._allocate_particles(1)
         self._allocate_lists(1, round(1.75 * spline.neighbour_count) + 8)
 
@@ -61,24 +61,20 @@ class Device:
 
     @property
     def wrench_sums(self) -> np.ndarray:
-        """(steps, bodies, words)"""
-        return self.control[self.control[Control.SUMS] :].reshape(-1, self.body_count, SUM_WORDS)
+        return self.control[self.control[Control.SUMS] :]
 
     @property
     def tasks(self) -> int:
         return sum(TASKS[call] * count for call, count in self.calls.items())
 
-    def begin_exchange(self, bodies: Array, responses: Array, substeps: int) -> None:
-        """Set the bodies and their responses (intervals, bodies, columns), and clear the wrench sums."""
-        intervals = len(responses)
-        if intervals != self._intervals:
-            self._intervals = intervals
-            self.responses = tables.allocate(intervals * self.body_count, Response.layout)
-        sums = np.zeros(intervals * substeps * self.body_count * SUM_WORDS, np.int32)
-        self.control = np.concatenate([self.control[: self.control[Control.SUMS]], sums])
+    def begin_exchange(self, bodies: Array, drive: Drive, substeps: int) -> None:
+        """Set the rows of the bodies and the drive's responses, and clear the wrench sums."""
+        cleared = np.zeros(drive.intervals * substeps * self.body_count * sums.WRENCH_WORDS, np.int32)
+        self.control = np.concatenate([self.control[: self.control[Control.SUMS]], cleared])
         self.set(Control.SUBSTEPS, substeps)
         self._upload(self.bodies, bodies)
-        self._upload(self.responses, responses.reshape(-1, Response.layout.width))
+        self.responses.upload(drive)
+        self.calls["upload"] += 1
 
     def set(self, entry: Control, value: int) -> None:
         self.control[entry] = value
@@ -86,14 +82,14 @@ class Device:
 
     def set_regions(self, regions: Array, shapes: np.ndarray) -> None:
         """Set each world's region, and the number of its cells along each axis."""
-        counts = shapes.prod(axis=1)
-        needed = LEAVING * int(counts.sum()) + 1
+        count = int(shapes.prod(axis=1).sum())
+        needed = LEAVING * count + 1
         if needed > self._cell_capacity:
             self._cell_capacity = _checked(round(GROWTH * needed), 1)
             self.cell_start, self.cell_totals = cells.allocate(self._cell_capacity)
         self._upload(self.regions, regions)
-        self._upload(self.grids, np.column_stack([shapes, np.cumsum(counts) - counts]))
-        self.set(Control.CELLS, int(counts.sum()))
+        self._upload(self.grids, cells.grid_rows(shapes))
+        self.set(Control.CELLS, count)
 
     def append(self, particles: Particles) -> None:
         first = int(self.control[Control.PARTICLE_END])
@@ -116,7 +112,7 @@ class Device:
     def take_steps(self, first: int, end: int) -> None:
         """Queue some steps, then wait for them and read the control array back."""
         self._send_control()
-        arrays = (*self._working, self.neighbours, self.constants, self.bodies, self.responses, self._control)
+        arrays = (*self._working, self.neighbours, self.constants, self.bodies, self.responses.table, self._control)
         launch.repeat(step, self.spline, arrays, range(first, end))
         self.calls["step"] += end - first
         self._read_control()
@@ -178,9 +174,7 @@ class Device:
 
     def _send_control(self) -> None:
         if self._control_changed:
-            if self._control.shape[0] != len(self.control):
-                self._control = ti.ndarray(int, len(self.control))
-            self._control.from_numpy(self.control)
+            self._control = tables.refilled(self._control, self.control)
             self._control_changed = False
             self.calls["upload"] += 1
 

@@ -5,12 +5,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from compute.drive import Array, TerrainError
+from compute.drive import Drive as Drive
 
 
-class SoilError(RuntimeError):
+class SoilError(TerrainError):
     """The soil cannot be simulated further; the message gives the cause."""
 
 
@@ -95,17 +95,3 @@ class World:
     patch: Patch
     gravity_m_s2: float
     bodies: tuple[Body, ...]
-
-
-@dataclass(frozen=True)
-class Drive:
-    """The bodies' state, and their response over K intervals, in W worlds of B bodies. World axes, linear part first.
-
-    Over a time dt in interval k, under an impulse J, a twist changes by `free_acceleration[k] dt + inverse_mass[k] J`.
-    """
-
-    position_m: Array  # (W, B, 3)
-    orientation: Array  # (W, B, 4) quaternion, scalar first
-    twist: Array  # (W, B, 6)
-    free_acceleration: Array  # (K, W, B, 6)
-    inverse_mass: Array  # (K, W, B, 6, 6)

@@ -6,18 +6,18 @@ missed, and a fast stray lengthens only the lists around it.
 """
 
 from compute import cells
+from compute.cells import Grid
+from compute.halts import NO_HALT
 from compute.loops import for_each
 from compute.runtime import ti
 from compute.tables import read, write
 from crm import boundary, lists, records
 from crm.state import (
-    NO_HALT,
     SOIL,
     BodyState,
     Census,
     Constants,
     Control,
-    Grid,
     Motion,
     Own,
     Region,
@@ -63,8 +63,8 @@ def rebuild(
     )
     for_each(cell_chunks, clear_cells, soil)
     for_each(all_particles, count_into_cell, soil)
-    for_each(cell_chunks, total_cells, soil)
-    for_each(cell_chunks, offset_cells, soil)
+    for_each(cell_chunks, cells.total_chunk, soil)
+    for_each(cell_chunks, cells.offset_chunk, soil)
     for_each(all_particles, enter_id, soil)
     for_each(all_particles, pack_in_order, soil)
     for_each(all_particles, unpack_and_anchor, soil)
@@ -90,7 +90,7 @@ def listed_particles(soil: ti.template()):
 
 @ti.func
 def clear_cells(soil: ti.template(), chunk):
-    cells.clear_chunk(soil.cell_start, soil.cell_totals, chunk)
+    cells.clear_chunk(soil, chunk)
     if chunk == 0:
         soil.control[Control.LONGEST_LIST] = 0
         soil.control[Control.HALT] = NO_HALT
@@ -101,16 +101,6 @@ def clear_cells(soil: ti.template(), chunk):
         for body in range(soil.control[Control.WORLDS] * soil.control[Control.BODIES]):
             shift = read(soil.regions, body // soil.control[Control.BODIES], Region.shift)
             write(soil.bodies, body, BodyState.position, read(soil.bodies, body, BodyState.position) - shift)
-
-
-@ti.func
-def total_cells(soil: ti.template(), chunk):
-    cells.total_chunk(soil.cell_start, soil.cell_totals, chunk)
-
-
-@ti.func
-def offset_cells(soil: ti.template(), chunk):
-    cells.offset_chunk(soil.cell_start, soil.cell_totals, chunk)
 
 
 @ti.func
@@ -181,7 +171,7 @@ def count_into_cell(soil: ti.template(), particle):
     cell = group * soil.control[Control.CELLS]
     if group != LEAVING:
         shape = read(soil.grids, world, Grid.shape)
-        cell += read(soil.grids, world, Grid.first_cell)
+        cell += read(soil.grids, world, Grid.first)
         cell += cells.flat(cells.containing(in_cells(soil, world, position), shape), shape)
     write(soil.tags, particle, Tag.cell, cell)
     write(soil.tags, particle, Tag.arrival, cells.count(soil.cell_start, cell))
@@ -195,9 +185,7 @@ def enter_id(soil: ti.template(), particle):
         for group in ti.static(range(LEAVING)):
             soil.control[Control.ACTIVE_END + group] = soil.cell_start[(group + 1) * soil.control[Control.CELLS]]
         for world in range(soil.control[Control.WORLDS]):
-            soil.control[census(world) + Census.ACTIVE_START] = soil.cell_start[
-                read(soil.grids, world, Grid.first_cell)
-            ]
+            soil.control[census(world) + Census.ACTIVE_START] = soil.cell_start[read(soil.grids, world, Grid.first)]
             write(soil.regions, world, Region.shift, ti.Vector.zero(float, 3))
 
 
@@ -234,7 +222,7 @@ def sweep(soil: ti.template(), particle, world, group, listed):
     shape = read(soil.grids, world, Grid.shape)
     place = in_cells(soil, world, position)
     lower, upper = cells.containing(place - search, shape), cells.containing(place + search, shape)
-    first_cell = group * soil.control[Control.CELLS] + read(soil.grids, world, Grid.first_cell)
+    first_cell = group * soil.control[Control.CELLS] + read(soil.grids, world, Grid.first)
     length = listed
     for z in range(lower[2], upper[2] + 1):
         for y in range(lower[1], upper[1] + 1):

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from compute.bodies import response_rows
+from compute.drive import Drive
+from compute.halts import FEWEST_QUEUED_STEPS, NO_HALT
+from compute.sums import Wrenches
+from compute.tables import Column
 from crm.bed import Particles
 from crm.device import Device
 from crm.domain import UNBOUNDED, Domain
 from crm.lattice import scaled_spline
-from crm.model import Array, Body, Drive, SoilError, World
+from crm.model import Array, Body, SoilError, World
 from crm.state import (
-    NO_HALT,
-    SUM_FRACTION,
     SUM_LIMIT,
+    SUM_PARTS,
     BodyState,
     Census,
     Constants,
@@ -31,7 +34,6 @@ CALM_FALL = 0.25
 LEAST_GRAVITY_M_S2 = 0.01
 # The largest force on one marker that can be summed, as a strain of the soil next to it.
 LARGEST_STRAIN = 8
-FEWEST_QUEUED_STEPS = 8
 
 CAUSES = {
     Fault.NOT_FINITE: "a particle's velocity or stress is not a number",
@@ -68,7 +70,7 @@ class Soil:
         lever_m = np.array([[[body.radius_m + world.numerics.spacing_m] for body in world.bodies] for world in worlds])
         self._lever = lever_m / self._spacing_m
         force_unit_n = constants[:, Constants.force_unit.span, None, None]
-        self._wrench_unit = force_unit_n * np.concatenate([np.ones_like(lever_m)] * 3 + [lever_m] * 3, axis=2)
+        self._wrenches = Wrenches(force_unit_n, lever_m, SUM_PARTS, step_s)
         for index, world in enumerate(worlds):
             for number, body in enumerate(world.bodies):
                 self._domain.add(index, _markers(body, index * len(world.bodies) + number, world))
@@ -79,9 +81,8 @@ class Soil:
     def advance(self, drive: Drive, substeps: int = 1) -> Array:
         """Take `substeps` steps in each of the drive's intervals; gives each interval's impulses, (K, W, B, 6)."""
         device = self.device
-        intervals = len(drive.free_acceleration)
         boxes = self._begin(drive, substeps)
-        done, total = 0, intervals * substeps
+        done, total = 0, drive.intervals * substeps
         while done < total:
             if self._stale:
                 self._rebuild(boxes)
@@ -94,8 +95,7 @@ class Soil:
             taken = min(end, int(device.control[Control.HALT])) - done
             self._count(taken)
             done += taken
-        words = device.wrench_sums.reshape(intervals, substeps, *drive.twist.shape[:2], -1).sum(axis=1, dtype=float)
-        return (words[..., :6] + words[..., 6:] / SUM_FRACTION) * self._wrench_unit * self.step_s
+        return self._wrenches.impulses(device.wrench_sums, drive.intervals, substeps)
 
     def prepare(self, drive: Drive) -> None:
         """Make the soil around the bodies and compile the kernels, so that the first step costs what any other does."""
@@ -129,15 +129,8 @@ class Soil:
         """Send a drive to the device; gives the bounds (W, 2, 3) of the active boxes while it lasts."""
         position = (drive.position_m - self._corner_m) / self._spacing_m
         state = [position - self._domain.origins[:, None], drive.orientation, drive.twist, self._half_box, self._lever]
-        intervals = len(drive.free_acceleration)
-        self.device.begin_exchange(
-            np.concatenate(state, axis=2).reshape(-1, BodyState.layout.width),
-            response_rows(drive.free_acceleration, drive.inverse_mass),
-            substeps,
-        )
-        interval_s = substeps * self.step_s
-        fastest = np.abs(drive.twist) + interval_s * np.abs(drive.free_acceleration).sum(axis=0)
-        travel = fastest * intervals * interval_s
+        self.device.begin_exchange(np.concatenate(state, axis=2).reshape(-1, BodyState.layout.width), drive, substeps)
+        travel = drive.most_travel(substeps * self.step_s)
         w, x, y, z = np.moveaxis(drive.orientation, 2, 0)
         heading = np.abs(np.arctan2(2 * (x * y - w * z), 1 - 2 * (x * x + z * z)))
         sine, cosine = (np.minimum(np.abs(part(heading)) + travel[..., 5], 1) for part in (np.sin, np.cos))
@@ -166,7 +159,7 @@ def _constants(world: World, step_s: float) -> Array:
     grain_inertia = material.grain_diameter_m * np.sqrt(material.density_kg_m3)
     stiffest_pa = material.density_kg_m3 * material.pressure_wave_speed_m_s**2
     bulk_divergence = scaled_spline(numerics.smoothing_ratio).bulk_divergence
-    values = {
+    values: dict[Column, ArrayLike] = {
         Constants.step: step_s,
         Constants.per_metre: 1 / numerics.spacing_m,
         Constants.density: material.density_kg_m3,
@@ -186,10 +179,7 @@ def _constants(world: World, step_s: float) -> Array:
         Constants.speed_limit: material.pressure_wave_speed_m_s,
         Constants.force_unit: LARGEST_STRAIN * stiffest_pa * numerics.spacing_m**2 / SUM_LIMIT,
     }
-    row = np.zeros(Constants.layout.width)
-    for column, value in values.items():
-        row[column.span] = value
-    return row
+    return Constants.layout.row(values)
 
 
 def _half_box_m(body: Body) -> Array:

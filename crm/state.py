@@ -8,6 +8,7 @@ cell.
 from enum import IntEnum
 from typing import NamedTuple
 
+from compute import halts
 from compute.tables import Column, DeviceArray, Layout
 from crm.lattice import Spline
 
@@ -120,14 +121,6 @@ class Region:
     running = layout.add()  # 0 once the world is retired
 
 
-class Grid:
-    """One row for each world: its cells, which start at the region's lower corner."""
-
-    layout = Layout()
-    shape = layout.add(3)
-    first_cell = layout.add()
-
-
 class BodyState:
     """One row for each body of each world."""
 
@@ -143,8 +136,8 @@ class BodyState:
 class Control(IntEnum):
     """The integers that host and device exchange. Entries for each world follow, then the bodies' wrench sums."""
 
-    HALT = 0  # the first step that must not run
-    FAULT = 1
+    HALT = halts.HALT
+    FAULT = halts.FAULT
     ACTIVE_END = 2
     BOUNDARY_END = 3
     PARTICLE_END = 4  # those past the boundary have just come, or are leaving
@@ -155,9 +148,6 @@ class Control(IntEnum):
     SUBSTEPS = 9  # in each interval
     SUMS = 10  # where the wrench sums start
     SIZE = 11
-
-
-NO_HALT = 1 << 30
 
 
 class Census(IntEnum):
@@ -176,9 +166,7 @@ class Fault(IntEnum):
     NOT_FINITE = 3
 
 
-# A wrench is summed over markers in integers, which add up the same in any order: six whole parts, then six fractions.
-SUM_WORDS = 12
-SUM_FRACTION = 1 << 14
+SUM_PARTS = 1 << 14
 # The largest force on one marker, in force units, for which the sums cannot overflow.
 SUM_LIMIT = 1 << 13
 
@@ -211,7 +199,7 @@ class Sorting(NamedTuple):
     constants: DeviceArray
     bodies: DeviceArray
     regions: DeviceArray
-    grids: DeviceArray
+    grids: DeviceArray  # of each world's cells, which start at its region's lower corner
     control: DeviceArray
     cell_start: DeviceArray
     cell_totals: DeviceArray

@@ -4,6 +4,7 @@ Stress and velocity are staggered. One pass reads velocities and advances the st
 advances velocity and position. Each is preceded by a pass that gives the markers the value it reads.
 """
 
+from compute.halts import halt, unless_halted
 from compute.loops import for_each
 from compute.runtime import ti
 from compute.tables import read, write
@@ -33,11 +34,6 @@ def step(
     for_each(active_soil, update_stress, soil)
     for_each(markers, boundary.set_ghost_stress, soil)
     for_each(bodies_and_active_soil, move, soil)
-
-
-@ti.func
-def unless_halted(soil: ti.template(), begin, end):
-    return begin, ti.select(soil.step < soil.control[Control.HALT], end, begin)
 
 
 @ti.func
@@ -201,7 +197,7 @@ def move_particle(soil: ti.template(), particle):
     elif speed_square > read(soil.constants, world, Constants.speed_limit) ** 2:
         boundary.fail(soil, Fault.TOO_FAST)
     elif drift.norm_sqr() > read(soil.motion, particle, Motion.allowance) ** 2:
-        boundary.halt(soil, soil.step + 1)
+        halt(soil, soil.step + 1)
     write(soil.motion, particle, Motion.position, position)
     write(soil.motion, particle, Motion.velocity, velocity)
     write(soil.own, particle, Own.drift, drift)

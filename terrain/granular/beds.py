@@ -1,10 +1,11 @@
 """The granular solver, as its users see it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from compute.drive import Drive
 from terrain.granular import pouring
 from terrain.granular.device import Box, Device
 from terrain.granular.model import Array, World
@@ -45,17 +46,14 @@ class Beds:
         self.device = Device([_box(world) for world in worlds], step_s)
         self._load([trench.move(0.0) for trench in self._trenches])
 
-    def advance(self, position_m: Array, orientation: Array, twist: Array, responses: Array, substeps: int) -> Array:
-        """Take `substeps` steps in each of K intervals; gives the impulses on the bodies in each, (K, W, B, 6).
-
-        The bodies' state has the shape (W, B, ...), and `responses` comes from `compute.bodies.response_rows`.
-        """
-        self._follow((position_m[..., 0].mean(axis=1) - self._start_m[:, 0]) / self._radius_m)
-        self.device.drive(position_m - self._origins_m()[:, None], orientation, twist, responses)
-        steps = len(responses) * substeps
+    def advance(self, drive: Drive, substeps: int) -> Array:
+        """Take `substeps` steps in each of the drive's intervals; gives each interval's impulses, (K, W, B, 6)."""
+        self._follow((drive.position_m[..., 0].mean(axis=1) - self._start_m[:, 0]) / self._radius_m)
+        self.device.drive(replace(drive, position_m=drive.position_m - self._origins_m()[:, None]))
+        steps = drive.intervals * substeps
         self.steps += steps * self._running
         self.sphere_steps += steps * self._free
-        return self.device.advance(len(responses), substeps)
+        return self.device.advance(drive.intervals, substeps)
 
     def retire(self, world: int) -> None:
         """Drop a world's spheres; its bodies feel no force from now on."""

@@ -4,23 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from compute import bodies as rigid
 from compute import cells, launch, tables
+from compute.bodies import Responses
+from compute.cells import Grid
+from compute.drive import Drive
+from compute.halts import FEWEST_QUEUED_STEPS, NO_HALT
 from compute.runtime import ti
+from compute.sums import WRENCH_WORDS, Wrenches
 from terrain.granular.model import Array, Body, Grains, GranularError
 from terrain.granular.rebuild import CELL, KEEP, LIST, rebuild
 from terrain.granular.spheres import NO_PARTNER, Spheres
 from terrain.granular.state import (
     MOST_BODIES,
     MOST_CONTACTS,
-    NO_HALT,
     SLOTS,
+    SUM_PARTS,
     BodyState,
     Constants,
     Control,
     Fault,
-    Grid,
     Label,
     Motion,
     Own,
@@ -28,10 +32,9 @@ from terrain.granular.state import (
     Tag,
     Triple,
 )
-from terrain.granular.step import SUM_FRACTION, SUM_WORDS, step
+from terrain.granular.step import step
 
 GROWTH = 1.1
-FEWEST_QUEUED_STEPS = 8
 # The integer sums count in this share of the force at which contacts stop stiffening.
 FORCE_UNIT_SHARE = 1 / 16
 
@@ -63,24 +66,24 @@ class Device:
         per_world = len(boxes[0].bodies)
         if any(len(box.bodies) != per_world for box in boxes) or per_world > MOST_BODIES:
             raise ValueError(f"the worlds of a batch need the same number of bodies, at most {MOST_BODIES}")
-        self.step_s, self.rebuilds = step_s, 0
+        self.rebuilds = 0
         self._batch = len(boxes), per_world
         constants = np.array([_constants(box, step_s) for box in boxes])
-        self._constants = _table(constants, Constants.layout)
+        self._constants = tables.filled(constants, Constants.layout)
         extents = [(2 * box.walls[0], 2 * box.walls[1], box.walls[2] + box.filled_height) for box in boxes]
         shapes = np.ceil(np.divide(extents, CELL)).astype(int) + 1
         cell_count = int(shapes.prod(axis=1).sum())
-        self._cells = (_grids(shapes), *cells.allocate(cell_count))
+        self._cells = (tables.filled(cells.grid_rows(shapes), Grid.layout), *cells.allocate(cell_count))
         self._header = np.zeros(Control.SIZE, np.int32)
         self._header[[Control.CELLS, Control.BODIES, Control.ALL_BODIES]] = cell_count, per_world, np.prod(self._batch)
         self._control = ti.ndarray(int, Control.SIZE)
-        self._capacity = self._steps_on_lists = self._response_rows = 0
+        self._capacity = self._steps_on_lists = 0
         self._radius_m = np.array([box.grains.radius_m for box in boxes])[:, None, None]
         self._set_bodies(boxes)
         force_unit, mass_kg = constants[:, Constants.force_unit.span], constants[:, Constants.mass.span]
         unit_n = (force_unit * mass_kg)[:, None, None] * self._radius_m
         lever_m = self._shapes[..., 1:2] * self._radius_m
-        self._wrench_unit = unit_n * np.concatenate([np.ones_like(lever_m)] * 3 + [lever_m] * 3, axis=2)
+        self._wrenches = Wrenches(unit_n, lever_m, SUM_PARTS, step_s)
 
     def load(self, worlds: Sequence[Spheres]) -> None:
         """Replace all the spheres."""
@@ -122,22 +125,19 @@ class Device:
         )
         return [spheres.take(labels[:, Label.world.span] == world) for world in range(self._batch[0])]
 
-    def drive(self, position_m: Array, orientation: Array, twist: Array, responses: Array) -> None:
-        """Set the bodies (W, B, ...), placed from their box's origin, and their `Response` rows (K, W, B, 42)."""
-        state = [position_m / self._radius_m, orientation, twist[..., :3] / self._radius_m, twist[..., 3:]]
+    def drive(self, drive: Drive) -> None:
+        """Set the bodies, placed from their box's origin, and their responses."""
+        velocity, spin = drive.twist[..., :3] / self._radius_m, drive.twist[..., 3:]
+        state = [drive.position_m / self._radius_m, drive.orientation, velocity, spin]
         tables.upload(self._bodies, np.concatenate([*state, self._shapes], axis=2).reshape(-1, BodyState.layout.width))
-        rows = responses.reshape(-1, rigid.Response.layout.width)
-        if len(rows) != self._response_rows:
-            self._response_rows = len(rows)
-            self._responses = tables.allocate(len(rows), rigid.Response.layout)
-        tables.upload(self._responses, rows)
+        self._responses.upload(drive)
 
     def advance(self, intervals: int, substeps: int) -> Array:
         """Take `substeps` steps in each interval; gives the impulses on the bodies in each, (K, W, B, 6)."""
         done, total = 0, intervals * substeps
         self._header[Control.SUBSTEPS] = substeps
-        self._send_control(np.zeros(total * self._header[Control.ALL_BODIES] * SUM_WORDS, np.int32))
-        arrays = (*self._working, self._constants, self._control, self._bodies, *self._fields, self._responses)
+        self._send_control(np.zeros(total * self._header[Control.ALL_BODIES] * WRENCH_WORDS, np.int32))
+        arrays = (*self._working, self._constants, self._control, self._bodies, *self._fields, self._responses.table)
         while done < total:
             # Steps queued after a halt do nothing but cost a launch, so queue few while the lists are young.
             end = min(done + max(FEWEST_QUEUED_STEPS, self._steps_on_lists // 2), total)
@@ -148,8 +148,7 @@ class Device:
             if control[Control.HALT] != NO_HALT:
                 self._send_control(control[Control.SIZE :])
                 self._rebuild(KEEP | LIST)
-        words = control[Control.SIZE :].reshape(intervals, substeps, *self._batch, SUM_WORDS).sum(axis=1, dtype=float)
-        return (words[..., :6] + words[..., 6:] / SUM_FRACTION) * self._wrench_unit * self.step_s
+        return self._wrenches.impulses(control[Control.SIZE :], intervals, substeps)
 
     def _set_bodies(self, boxes: Sequence[Box]) -> None:
         """Upload each distinct solid once, and keep the columns of `BodyState` that never change."""
@@ -167,9 +166,9 @@ class Device:
         self._shapes = np.reshape(shapes, (*self._batch, 6))
         field = ti.ndarray(float, _checked(sum(map(len, distances)), 1))
         field.from_numpy(np.concatenate(distances, dtype=tables.real_type()))
-        self._fields = _table(np.array(grids or [[0] * Grid.layout.width]), Grid.layout), field
+        self._fields = tables.filled(np.array(grids or [[0] * Grid.layout.width]), Grid.layout), field
         self._bodies = tables.allocate(max(len(grids), 1), BodyState.layout)
-        self._responses = tables.allocate(1, rigid.Response.layout)
+        self._responses = Responses()
 
     def _allocate(self, capacity: int) -> None:
         self._capacity = _checked(capacity, 3 * SLOTS)
@@ -195,10 +194,7 @@ class Device:
 
     def _send_control(self, sums: np.ndarray) -> None:
         self._header[Control.HALT] = NO_HALT
-        control = np.concatenate([self._header, sums])
-        if self._control.shape[0] != len(control):
-            self._control = ti.ndarray(int, len(control))
-        self._control.from_numpy(control)
+        self._control = tables.refilled(self._control, np.concatenate([self._header, sums]))
 
     def _read_control(self) -> np.ndarray:
         control = self._control.to_numpy()
@@ -213,7 +209,7 @@ def _constants(box: Box, step_s: float) -> Array:
     unit_stiffness = 1.5 * grains.hertz_constant * np.sqrt(radius_m) / mass_kg
     stiffest = box.stiffest_n_m / mass_kg
     half_length, half_width, depth = box.walls
-    values = {
+    values: dict[tables.Column, ArrayLike] = {
         Constants.law: (unit_stiffness, stiffest, grains.dashpot, unit_stiffness**-2),
         Constants.friction: grains.friction,
         Constants.adhesion: grains.adhesion_n / (mass_kg * radius_m),
@@ -227,21 +223,7 @@ def _constants(box: Box, step_s: float) -> Array:
         Constants.force_unit: FORCE_UNIT_SHARE * 2 / 3 * stiffest * (stiffest / unit_stiffness) ** 2,
         Constants.grid_corner: (-half_length, -half_width, -depth),
     }
-    row = np.zeros(Constants.layout.width)
-    for column, value in values.items():
-        row[column.span] = value
-    return row
-
-
-def _table(rows: np.ndarray, layout: tables.Layout) -> tables.DeviceArray:
-    table = tables.allocate(len(rows), layout, float if rows.dtype.kind == "f" else int)
-    tables.upload(table, rows)
-    return table
-
-
-def _grids(shapes: np.ndarray) -> tables.DeviceArray:
-    counts = shapes.prod(axis=1)
-    return _table(np.column_stack([shapes, np.cumsum(counts) - counts]), Grid.layout)
+    return Constants.layout.row(values)
 
 
 def _checked(rows: int, width: int) -> int:

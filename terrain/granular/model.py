@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from compute.drive import Array, TerrainError
 
 POISSON_RATIO = 0.3
 # Of the normal stiffness and damping. With this share, a contact vibrates as fast sideways as it does head on.
@@ -30,7 +29,7 @@ CHAIN_FACTOR = 5.0
 STENCIL_REACH = 2.6
 
 
-class GranularError(RuntimeError):
+class GranularError(TerrainError):
     """The bed cannot be simulated further; the message gives the cause."""
 
 

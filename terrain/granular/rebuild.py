@@ -1,6 +1,7 @@
 """Rebuilding: keep the spheres and their contacts as records; then sort the records by cell, and list neighbours."""
 
-from compute import cells
+from compute import cells, halts
+from compute.cells import Grid
 from compute.loops import for_each
 from compute.runtime import ti
 from compute.tables import read, write
@@ -13,7 +14,6 @@ from terrain.granular.state import (
     Constants,
     Control,
     Fault,
-    Grid,
     Label,
     Motion,
     Own,
@@ -21,7 +21,6 @@ from terrain.granular.state import (
     Sorting,
     Tag,
     Triple,
-    fail,
     lowest_bit,
     slot_row,
 )
@@ -60,10 +59,10 @@ def rebuild(
         )
     )
     for_each(kept_spheres, keep, bed)
-    for_each(cell_chunks, clear_cells, bed)
+    for_each(cell_chunks, cells.clear_chunk, bed)
     for_each(listed_spheres, count_into_cell, bed)
-    for_each(cell_chunks, total_cells, bed)
-    for_each(cell_chunks, offset_cells, bed)
+    for_each(cell_chunks, cells.total_chunk, bed)
+    for_each(cell_chunks, cells.offset_chunk, bed)
     for_each(listed_spheres, enter_id, bed)
     for_each(listed_spheres, unpack_in_order, bed)
     for_each(listed_spheres, list_neighbours, bed)
@@ -116,22 +115,7 @@ def keep(bed: ti.template(), sphere):
         contacts += 1
     write(bed.labels, record, Label.contacts, contacts)
     if left != 0:
-        fail(bed, Fault.CRUSHED)
-
-
-@ti.func
-def clear_cells(bed: ti.template(), chunk):
-    cells.clear_chunk(bed.cell_start, bed.cell_totals, chunk)
-
-
-@ti.func
-def total_cells(bed: ti.template(), chunk):
-    cells.total_chunk(bed.cell_start, bed.cell_totals, chunk)
-
-
-@ti.func
-def offset_cells(bed: ti.template(), chunk):
-    cells.offset_chunk(bed.cell_start, bed.cell_totals, chunk)
+        halts.report(bed, Fault.CRUSHED)
 
 
 @ti.func
@@ -201,7 +185,7 @@ def list_neighbours(bed: ti.template(), sphere):
                         write(bed.offsets, row, Triple.value, offset)
                         slots += 1
     if slots > SLOTS:
-        fail(bed, Fault.CRUSHED)
+        halts.report(bed, Fault.CRUSHED)
         slots = SLOTS
 
     touching = 0

@@ -8,6 +8,7 @@ resolves the overlap of two stiff spheres anywhere on the patch.
 from enum import IntEnum
 from typing import NamedTuple
 
+from compute import halts
 from compute.runtime import ti
 from compute.tables import Column, DeviceArray, Layout, by_rows
 
@@ -95,14 +96,6 @@ class Constants:
     grid_corner = layout.add(3)
 
 
-class Grid:
-    """One row for each world's cells, or for the nodes of each body's distance field."""
-
-    layout = Layout()
-    shape = layout.add(3)
-    first = layout.add()
-
-
 class BodyState:
     """One row for each body of each world."""
 
@@ -120,8 +113,8 @@ class BodyState:
 class Control(IntEnum):
     """The integers that host and device exchange. The bodies' wrench sums for each step follow."""
 
-    HALT = 0  # the first step that must not run
-    FAULT = 1
+    HALT = halts.HALT
+    FAULT = halts.FAULT
     SPHERES = 2
     CELLS = 3
     BODIES = 4  # in each world
@@ -130,7 +123,9 @@ class Control(IntEnum):
     SIZE = 7
 
 
-NO_HALT = 1 << 30
+SUM_PARTS = 1 << 16
+# The largest force of one contact, in force units, that may be summed.
+SUM_LIMIT = 1 << 16
 
 
 class Fault(IntEnum):
@@ -152,7 +147,7 @@ class Stepping(NamedTuple):
     constants: DeviceArray
     control: DeviceArray
     bodies: DeviceArray
-    field_grids: DeviceArray
+    field_grids: DeviceArray  # of the nodes of each body's distance field
     distances: DeviceArray
     responses: DeviceArray
     step: int
@@ -173,7 +168,7 @@ class Sorting(NamedTuple):
     labels: DeviceArray
     partners: DeviceArray  # for each contact: a sphere's id, or −1 − slot for a wall or a body
     kept_springs: DeviceArray  # for each contact
-    grids: DeviceArray
+    grids: DeviceArray  # of each world's cells
     cell_start: DeviceArray
     cell_totals: DeviceArray
     cell_ids: DeviceArray
@@ -192,8 +187,3 @@ def slot_row(bed: ti.template(), sphere, slot):
 @ti.func
 def lowest_bit(bits):
     return ti.math.popcnt((bits & -bits) - 1)
-
-
-@ti.func
-def fail(bed: ti.template(), fault):
-    ti.atomic_max(bed.control[Control.FAULT], fault)

@@ -4,6 +4,8 @@ Each sphere of a pair works out their contact for itself, so no sum depends on t
 """
 
 from compute import bodies as rigid
+from compute import halts, sums
+from compute.cells import Grid
 from compute.loops import for_each
 from compute.runtime import ti
 from compute.tables import read, write
@@ -11,18 +13,18 @@ from terrain.granular import fields
 from terrain.granular.contact import contact_force
 from terrain.granular.state import (
     ALLOWANCE,
+    SUM_LIMIT,
+    SUM_PARTS,
     WALLS,
     BodyState,
     Constants,
     Control,
     Fault,
-    Grid,
     Motion,
     Own,
     Stepping,
     Tag,
     Triple,
-    fail,
     lowest_bit,
     slot_row,
 )
@@ -31,11 +33,6 @@ SPHERE_INERTIA = 0.4
 # A sphere whose centre comes this near to a contact's plane is about to pass through it.
 LEAST_GAP = 0.15
 LONGEST_MOVE = 1.0
-
-# A wrench is summed over spheres in integers, which add up the same in any order: six whole parts, then six fractions.
-SUM_WORDS = 12
-SUM_FRACTION = 1 << 16
-SUM_LIMIT = 1 << 16
 
 
 @ti.kernel
@@ -68,13 +65,12 @@ def step(
 
 @ti.func
 def spheres(bed: ti.template()):
-    return 0, ti.select(bed.step < bed.control[Control.HALT], bed.control[Control.SPHERES], 0)
+    return halts.unless_halted(bed, 0, bed.control[Control.SPHERES])
 
 
 @ti.func
 def spheres_and_bodies(bed: ti.template()):
-    count = bed.control[Control.SPHERES] + bed.control[Control.ALL_BODIES]
-    return 0, ti.select(bed.step < bed.control[Control.HALT], count, 0)
+    return halts.unless_halted(bed, 0, bed.control[Control.SPHERES] + bed.control[Control.ALL_BODIES])
 
 
 @ti.func
@@ -158,7 +154,7 @@ def accelerate(bed: ti.template(), sphere):
                 add_to_sums(bed, world, body, -push, arm)
 
     if least_gap < LEAST_GAP:
-        fail(bed, Fault.CRUSHED)
+        halts.report(bed, Fault.CRUSHED)
     step = read(bed.constants, world, Constants.step)
     kept = read(bed.tags, sphere, Tag.free) * (1 - step * read(bed.constants, world, Constants.drag))
     write(bed.tags, sphere, Tag.touching, touching)
@@ -179,7 +175,7 @@ def nearest_surface(bed: ti.template(), body, from_body):
 
 @ti.func
 def first_sum_word(bed: ti.template(), body):
-    return Control.SIZE + (bed.step * bed.control[Control.ALL_BODIES] + body) * SUM_WORDS
+    return Control.SIZE + (bed.step * bed.control[Control.ALL_BODIES] + body) * sums.WRENCH_WORDS
 
 
 @ti.func
@@ -187,12 +183,8 @@ def add_to_sums(bed: ti.template(), world, body, force, arm):
     units = force / read(bed.constants, world, Constants.force_unit)
     moment = arm.cross(units) / read(bed.bodies, body, BodyState.reach)
     if units.norm() > SUM_LIMIT:
-        fail(bed, Fault.CRUSHED)
-    for k in ti.static(range(6)):
-        value = units[k % 3] if ti.static(k < 3) else moment[k % 3]
-        whole = ti.round(value)
-        ti.atomic_add(bed.control[first_sum_word(bed, body) + k], int(whole))
-        ti.atomic_add(bed.control[first_sum_word(bed, body) + 6 + k], int(ti.round((value - whole) * SUM_FRACTION)))
+        halts.report(bed, Fault.CRUSHED)
+    sums.add_wrench(bed.control, first_sum_word(bed, body), units, moment, SUM_PARTS)
 
 
 @ti.func
@@ -212,11 +204,11 @@ def move_sphere(bed: ti.template(), sphere):
     write(bed.motion, sphere, Motion.velocity, velocity)
     write(bed.motion, sphere, Motion.spin, read(bed.own, sphere, Own.next_spin))
     if ti.math.isnan(drift.norm_sqr()):
-        fail(bed, Fault.NOT_FINITE)
+        halts.report(bed, Fault.NOT_FINITE)
     elif drift.norm_sqr() > ALLOWANCE**2:
-        ti.atomic_min(bed.control[Control.HALT], bed.step + 1)
+        halts.halt(bed, bed.step + 1)
         if stride.norm_sqr() > LONGEST_MOVE**2:
-            fail(bed, Fault.TOO_FAST)
+            halts.report(bed, Fault.TOO_FAST)
 
 
 @ti.func
@@ -226,11 +218,7 @@ def move_body(bed: ti.template(), body):
     step, radius_m = read(bed.constants, world, Constants.step), read(bed.constants, world, Constants.radius)
     unit_n = read(bed.constants, world, Constants.force_unit) * read(bed.constants, world, Constants.mass) * radius_m
     lever_m = read(bed.bodies, body, BodyState.reach) * radius_m
-    first = first_sum_word(bed, body)
-    wrench = ti.Vector.zero(float, 6)
-    for k in ti.static(range(6)):
-        units = float(bed.control[first + k]) + float(bed.control[first + 6 + k]) / SUM_FRACTION
-        wrench[k] = units * unit_n * (1.0 if ti.static(k < 3) else lever_m)
+    wrench = sums.wrench(bed.control, first_sum_word(bed, body), unit_n, lever_m, SUM_PARTS)
     row = bed.step // bed.control[Control.SUBSTEPS] * bed.control[Control.ALL_BODIES] + body
     change = step * rigid.acceleration(bed.responses, row, wrench)
     velocity = read(bed.bodies, body, BodyState.velocity) + change[:3] / radius_m

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from compute import tables
-from compute.bodies import Response, response_rows
+from compute.bodies import Responses
+from compute.drive import Drive
 from compute.runtime import ti
 from terrain.rigid.model import Array, Body
 from terrain.rigid.state import Bar, BodyState, Impulse
@@ -20,30 +21,27 @@ class Ground:
         outlines = list(dict.fromkeys(body.outline for world in worlds for body in world))
         ends = dict(zip(outlines, np.cumsum([len(outline.bars) for outline in outlines]), strict=True))
         bars = np.concatenate([outline.bars for outline in outlines])
-        self._bars = tables.allocate(len(bars), Bar.layout)
-        tables.upload(self._bars, bars)
+        self._bars = tables.filled(bars, Bar.layout)
         self._rows = np.array([[_row(body, ends[body.outline], step_s) for body in world] for world in worlds])
         self._level_z_m = np.array([[body.surface_z_m + body.outline.sweep_radius_m for body in w] for w in worlds])
         self._bodies = tables.allocate(self._level_z_m.size, BodyState.layout)
         self._rebounds = ti.ndarray(float, self._level_z_m.size)
+        self._responses = Responses()
         self._steps = 0
 
-    def advance(
-        self, position_m: Array, orientation: Array, twist: Array, free_acceleration: Array, inverse_mass: Array
-    ) -> Array:
-        """The impulses of K steps, (K, W, B, 6), on bodies whose state is (W, B, ...) and response (K, W, B, ...)."""
-        steps, body_count, rows = len(free_acceleration), self._level_z_m.size, self._rows
+    def advance(self, drive: Drive) -> Array:
+        """Take one step in each of the drive's intervals; gives the impulses, (K, W, B, 6)."""
+        steps, body_count, rows = drive.intervals, self._level_z_m.size, self._rows
         if steps != self._steps:
             self._steps = steps
-            self._responses = tables.allocate(steps * body_count, Response.layout)
             self._impulses = tables.allocate(steps * body_count, Impulse.layout)
-        rows[..., BodyState.height.span] = position_m[..., 2] - self._level_z_m
-        rows[..., BodyState.orientation.span] = orientation
-        rows[..., BodyState.twist.span] = twist
+        rows[..., BodyState.height.span] = drive.position_m[..., 2] - self._level_z_m
+        rows[..., BodyState.orientation.span] = drive.orientation
+        rows[..., BodyState.twist.span] = drive.twist
         tables.upload(self._bodies, rows.reshape(body_count, -1))
-        tables.upload(self._responses, response_rows(free_acceleration, inverse_mass).reshape(steps * body_count, -1))
-        take_steps(self._bodies, self._bars, self._responses, self._rebounds, self._impulses, body_count, steps)
-        return tables.download(self._impulses).astype(float).reshape(free_acceleration.shape)
+        self._responses.upload(drive)
+        take_steps(self._bodies, self._bars, self._responses.table, self._rebounds, self._impulses, body_count, steps)
+        return tables.download(self._impulses).astype(float).reshape(drive.free_acceleration.shape)
 
     def retire(self, world: int) -> None:
         """Its bodies feel no force from now on."""
@@ -61,7 +59,4 @@ def _row(body: Body, bars_end: int, step_s: float) -> Array:
         BodyState.restitution: body.restitution,
         BodyState.step: step_s,
     }
-    row = np.zeros(BodyState.layout.width)
-    for column, value in values.items():
-        row[column.span] = value
-    return row
+    return BodyState.layout.row(values)

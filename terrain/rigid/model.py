@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from compute.drive import Array
 
 # Heights that differ by less than this share of a body's size count as equal. It is about a hundred times the
 # round-off of float32, and covers that of a mesh file written with six digits.

@@ -3,10 +3,11 @@
 One pass decides from the old heights and the next changes them, so that the order of the nodes does not matter.
 """
 
+from compute import sums
 from compute.runtime import ti
 from compute.tables import read, write
-from terrain.scm.state import Batch, Constants, Memory, Node, Turn
-from terrain.scm.window import add_to_sum, body_of, node_at, pair, total, turn_of
+from terrain.scm.state import SUM_PARTS, Batch, Constants, Memory, Node, Turn
+from terrain.scm.window import body_of, node_at, pair, turn_of
 
 NEIGHBOURS = ((1, 0), (-1, 0), (0, 1), (0, -1))
 # The share of a step's excess that slides in one turn. From a quarter on, four neighbours would overshoot.
@@ -51,7 +52,9 @@ def plan(ground: ti.template(), world, i, first_j, end_j):
 @ti.func
 def to_lay(ground: ti.template(), world):
     body = body_of(ground, world)
-    displaced = total(ground, turn_of(world) + Turn.DISPLACED) * read(ground.constants, body, Constants.height_unit)
+    displaced = sums.total(ground.control, turn_of(world) + Turn.DISPLACED, SUM_PARTS) * read(
+        ground.constants, body, Constants.height_unit
+    )
     return read(ground.memory, body, Memory.carried) + displaced
 
 
@@ -68,4 +71,6 @@ def lay(ground: ti.template(), world, i, first_j, end_j):
         write(ground.nodes, node, Node.level, level + (slide + added))
         laid += added
     if laid > 0:
-        add_to_sum(ground, turn + Turn.LAID, laid / read(ground.constants, body, Constants.height_unit))
+        sums.add(
+            ground.control, turn + Turn.LAID, laid / read(ground.constants, body, Constants.height_unit), SUM_PARTS
+        )

@@ -2,12 +2,25 @@
 
 import math
 
+from compute import sums
 from compute.bodies import rotate
 from compute.runtime import ti
 from compute.tables import read, write
 from terrain.scm import laws, rays
-from terrain.scm.state import DIRECTIONS, REACH_FRACTION, Batch, Constants, Memory, Motion, Node, Place, Status, Turn
-from terrain.scm.window import add_to_sum, body_of, node_at, pair, place_of, turn_of, wrench_of
+from terrain.scm.state import (
+    DIRECTIONS,
+    REACH_FRACTION,
+    SUM_PARTS,
+    Batch,
+    Constants,
+    Memory,
+    Motion,
+    Node,
+    Place,
+    Status,
+    Turn,
+)
+from terrain.scm.window import body_of, node_at, pair, place_of, turn_of, wrench_of
 
 NO_REACH = -(2**30)
 
@@ -76,12 +89,14 @@ def press(ground: ti.template(), world, i, first_j, end_j):
         if largest > read(ground.constants, body, Constants.stress_limit) ** 2:
             ground.control[turn + Turn.STATUS] = Status.OVERLOADED
         unit, lever = read(ground.constants, body, Constants.stress_unit), read(ground.constants, body, Constants.lever)
-        wrench = wrench_of(ground, world)
-        for k in ti.static(range(3)):
-            add_to_sum(ground, wrench + 2 * k, force[k] / unit)
-            add_to_sum(ground, wrench + 6 + 2 * k, moment[k] / (unit * lever))
+        sums.add_wrench(ground.control, wrench_of(ground, world), force / unit, moment / (unit * lever), SUM_PARTS)
         if bulldozes:
-            add_to_sum(ground, turn + Turn.DISPLACED, displaced / read(ground.constants, body, Constants.height_unit))
+            sums.add(
+                ground.control,
+                turn + Turn.DISPLACED,
+                displaced / read(ground.constants, body, Constants.height_unit),
+                SUM_PARTS,
+            )
         if bekker[0] != 0:
             add_to_footprint(ground, turn, loaded, i - anchor[0], first_loaded - anchor[1], last_loaded - anchor[1])
 

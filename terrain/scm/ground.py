@@ -7,14 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from compute import backend, launch, loops, tables
-from compute.bodies import Response, response_rows
+from compute.bodies import Responses
+from compute.drive import Drive
 from compute.runtime import ti
+from compute.sums import WRENCH_WORDS, Wrenches
 from terrain.scm import tree
 from terrain.scm.model import Array, Body, ScmError, World, berm_reach_m
 from terrain.scm.state import (
-    SUM_FRACTION,
     SUM_LIMIT,
-    WRENCH_WORDS,
+    SUM_PARTS,
     Batch,
     Box,
     Constants,
@@ -63,15 +64,16 @@ class Ground:
         pairs = [(world, body) for world in worlds for body in world.bodies]
         self._tiles = Tiles(len(pairs), max(_widest_window(*each) for each in pairs))
         constants = np.array([_constants(*each, step_s) for each in pairs])
-        self._constants = _table(constants, Constants.layout)
+        self._constants = tables.filled(constants, Constants.layout)
         self._memory = tables.allocate(len(pairs), Memory.layout)
         self._motion = tables.allocate(len(pairs), Motion.layout)
+        self._responses = Responses()
 
         self._origin_m = np.array([world.origin_m for world in worlds])[:, None]
         self._spacing_m = np.array([world.spacing_m for world in worlds])[:, None, None]
         of_body = constants.reshape(*self._batch, -1, 1)
         force_n = of_body[:, :, Constants.stress_unit.span] * self._spacing_m**2
-        self._impulse_unit = step_s * force_n * of_body[:, :, Constants.lever.span] ** np.repeat([0, 1], 3)
+        self._wrenches = Wrenches(force_n, of_body[:, :, Constants.lever.span], SUM_PARTS, step_s)
 
         self._control = np.zeros(Batch.SIZE + len(worlds) * Turn.SIZE + len(pairs) * Place.SIZE, np.int32)
         self._control[[Batch.WORLDS, Batch.BODIES, Batch.DIRECTORY_SIDE]] = *self._batch, self._tiles.side
@@ -83,30 +85,24 @@ class Ground:
         # With no turns to take, this only compiles.
         self._launch(1)
 
-    def advance(
-        self, position_m: Array, orientation: Array, twist: Array, free_acceleration: Array, inverse_mass: Array
-    ) -> Array:
-        """Take K steps, moving the bodies by the rule of `compute.bodies`; gives the impulses, (K, W, B, 6).
-
-        The first three arguments are (W, B, 3), (W, B, 4) and (W, B, 6); the others (K, W, B, 6) and (K, W, B, 6, 6).
-        """
-        steps = len(free_acceleration)
-        if steps != len(self._wrenches):
+    def advance(self, drive: Drive) -> Array:
+        """Take one step in each of the drive's intervals; gives the impulses, (K, W, B, 6)."""
+        steps = drive.intervals
+        if steps != len(self._sums):
             self._resize(steps)
-        offset_m = position_m - self._origin_m
+        offset_m = drive.position_m - self._origin_m
         anchor = np.rint(offset_m[..., :2] / self._spacing_m)
         offset_m[..., :2] -= anchor * self._spacing_m
-        tables.upload(self._motion, np.concatenate([offset_m, orientation, twist], 2).reshape(-1, Motion.layout.width))
-        tables.upload(
-            self._responses, response_rows(free_acceleration, inverse_mass).reshape(-1, Response.layout.width)
-        )
+        state = np.concatenate([offset_m, drive.orientation, drive.twist], axis=2)
+        tables.upload(self._motion, state.reshape(-1, Motion.layout.width))
+        self._responses.upload(drive)
         self._places[..., Place.ANCHOR : Place.ANCHOR + 2] = anchor
         self._control[Batch.TURNS] = turns = steps * self._batch[1]
-        self._turns[:, Turn.NUMBER] = self._wrenches[:] = 0
+        self._turns[:, Turn.NUMBER] = self._sums[:] = 0
         self._launch(turns + 1)
         while halted := self._serve_halted():
             self._launch(turns + 1 - int(self._turns[halted, Turn.NUMBER].min()))
-        return self._wrenches @ (1, 1 / SUM_FRACTION) * self._impulse_unit
+        return self._wrenches.impulses(self._sums, steps)
 
     def retire(self, world: int) -> None:
         """The world's bodies feel no force from now on. Its ruts remain."""
@@ -129,9 +125,8 @@ class Ground:
         self._control = np.pad(self._control[:wrenches], (0, rows * WRENCH_WORDS))
         self._turns = self._control[Batch.SIZE : places].reshape(-1, Turn.SIZE)
         self._places = self._control[places:wrenches].reshape(*self._batch, Place.SIZE)
-        self._wrenches = self._control[wrenches:].reshape(steps, *self._batch, 6, 2)
+        self._sums = self._control[wrenches:].reshape(steps, -1)
         self._device_control = ti.ndarray(int, len(self._control))
-        self._responses = tables.allocate(rows, Response.layout)
 
     def _plant_trees(self, bodies: list[Body]) -> None:
         trees = {body: tree.build(body) for body in dict.fromkeys(bodies)}
@@ -141,14 +136,14 @@ class Ground:
         for place, body in zip(self._places.reshape(-1, Place.SIZE), bodies, strict=True):
             place[[Place.TREE, Place.LEAVES]] = start_of[body], len(trees[body][0]) // 2
         self._boxes, self._triangles = (
-            _table(np.vstack([np.zeros(layout.width), *rows]), layout)
+            tables.filled(np.vstack([np.zeros(layout.width), *rows]), layout)
             for rows, layout in zip(zip(*trees.values(), strict=True), (Box.layout, Triangle.layout), strict=True)
         )
 
     def _launch(self, changes_of_turn: int) -> None:
         self._device_control.from_numpy(self._control)
         surface = self._tiles.nodes, self._tiles.stamps, self._tiles.directory
-        bodies = self._boxes, self._triangles, self._constants, self._memory, self._motion, self._responses
+        bodies = self._boxes, self._triangles, self._constants, self._memory, self._motion, self._responses.table
         launches = range(changes_of_turn if self._method.spread else 1)
         launch.repeat(advance, self._method, (*surface, *bodies, self._device_control), launches)
         self._control[:] = self._device_control.to_numpy()
@@ -173,12 +168,6 @@ class Ground:
         if halted:
             self._tiles.send()
         return halted
-
-
-def _table(rows: Array, layout: tables.Layout) -> tables.DeviceArray:
-    table = tables.allocate(len(rows), layout)
-    tables.upload(table, rows)
-    return table
 
 
 def _slots(world_count: int) -> int:
@@ -220,7 +209,4 @@ def _constants(world: World, body: Body, step_s: float) -> Array:
         Constants.height_unit: 2 * lever_m * most_nodes / SUM_LIMIT,
         Constants.lever: lever_m,
     }
-    row = np.zeros(Constants.layout.width)
-    for column, value in values.items():
-        row[column.span] = value
-    return row
+    return Constants.layout.row(values)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from compute.drive import Array, TerrainError
 
 # The surface is kept in square tiles of 2⁴ nodes a side.
 TILE_BITS = 4
@@ -15,7 +14,7 @@ TILE = 1 << TILE_BITS
 BYTES_PER_NODE = 36
 
 
-class ScmError(RuntimeError):
+class ScmError(TerrainError):
     """The terrain cannot be simulated further; the message gives the cause."""
 
 

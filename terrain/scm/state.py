@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 from compute.tables import Layout
 
-# Sums are integers, so that they do not depend on the order of their terms: a whole word, and one for the fractions.
+# The largest total of a sum, in its units, and the parts of a unit; see `compute.sums`.
 SUM_LIMIT = 2**30
-SUM_FRACTION = 2**12
-WRENCH_WORDS = 12
+SUM_PARTS = 2**12
 # The outline of a footprint is known by how far it reaches in this many directions, in these parts of a spacing.
 DIRECTIONS = 32
 REACH_FRACTION = 64

@@ -3,13 +3,14 @@
 The same passes run in two ways; see `Method`.
 """
 
+from compute import sums
 from compute.bodies import acceleration, rotate, turn
 from compute.loops import for_each
 from compute.runtime import ti
 from compute.tables import read, write
 from terrain.scm import bulldozing, contact, rays
-from terrain.scm.state import Arrays, Batch, Constants, Memory, Motion, Place, Status, Turn
-from terrain.scm.window import body_of, for_strips, pair, place_of, response_of, total, turn_of, wrench_of
+from terrain.scm.state import SUM_PARTS, Arrays, Batch, Constants, Memory, Motion, Place, Status, Turn
+from terrain.scm.window import body_of, for_strips, pair, place_of, response_of, turn_of, wrench_of
 
 ANY_ARRAY = ti.types.ndarray()
 
@@ -88,7 +89,9 @@ def change_turn(ground: ti.template(), world):
         body = body_of(ground, world)
         spacing = read(ground.constants, body, Constants.spacing)
         write(ground.memory, body, Memory.inverse_width, contact.inverse_footprint_width(ground, own, spacing))
-        laid = total(ground, own + Turn.LAID) * read(ground.constants, body, Constants.height_unit)
+        laid = sums.total(ground.control, own + Turn.LAID, SUM_PARTS) * read(
+            ground.constants, body, Constants.height_unit
+        )
         write(ground.memory, body, Memory.carried, bulldozing.to_lay(ground, world) - laid)
         move_body(ground, world, body)
         ground.control[own + Turn.NUMBER] += 1
@@ -107,8 +110,7 @@ def move_body(ground: ti.template(), world, body):
     """Advance a body by one step, under the force of this very step."""
     step, lever = read(ground.constants, body, Constants.step), read(ground.constants, body, Constants.lever)
     unit = read(ground.constants, body, Constants.stress_unit) * read(ground.constants, body, Constants.spacing) ** 2
-    first = wrench_of(ground, world)
-    wrench = ti.Vector([total(ground, first + 2 * k) * (lever if k >= 3 else 1.0) for k in ti.static(range(6))]) * unit
+    wrench = sums.wrench(ground.control, wrench_of(ground, world), unit, lever, SUM_PARTS)
     change = step * acceleration(ground.responses, response_of(ground, world), wrench)
     twist = read(ground.motion, body, Motion.twist) + change
     write(ground.motion, body, Motion.twist, twist)

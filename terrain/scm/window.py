@@ -1,9 +1,10 @@
-"""The window of the body whose turn it is: the nodes that it may touch, how to reach them, and sums over them."""
+"""The window of the body whose turn it is: the nodes that it may touch, and how to reach them."""
 
 from compute.runtime import ti
+from compute.sums import WRENCH_WORDS
 from compute.tables import by_rows
 from terrain.scm.model import TILE, TILE_BITS
-from terrain.scm.state import SUM_FRACTION, WRENCH_WORDS, Batch, Place, Status, Turn
+from terrain.scm.state import Batch, Place, Status, Turn
 
 # Work is handed out in strips along Y: whole ones on a CPU, and of this many nodes on a GPU.
 GPU_STRIP = 2
@@ -49,18 +50,6 @@ def node_at(ground: ti.template(), body, i, j):
     side = ground.control[Batch.DIRECTORY_SIDE]
     tile = ground.directory[(body * side + ((i >> TILE_BITS) & (side - 1))) * side + ((j >> TILE_BITS) & (side - 1))]
     return (tile * TILE + (i & (TILE - 1))) * TILE + (j & (TILE - 1))
-
-
-@ti.func
-def add_to_sum(ground: ti.template(), word, units):
-    whole = ti.round(units)
-    ti.atomic_add(ground.control[word], int(whole))
-    ti.atomic_add(ground.control[word + 1], int(ti.round((units - whole) * SUM_FRACTION)))
-
-
-@ti.func
-def total(ground: ti.template(), word):
-    return float(ground.control[word]) + float(ground.control[word + 1]) / SUM_FRACTION
 
 
 @ti.func

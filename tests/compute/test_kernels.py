@@ -3,7 +3,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from compute import cells, launch, tables
+from compute import cells, launch, sums, tables
 from compute.loops import for_each
 from compute.runtime import ti
 
@@ -105,6 +105,11 @@ def test_repeated_launches_are_ordinary_calls_in_order():
     assert total.to_numpy()[0] == 34567
 
 
+class Counts(NamedTuple):
+    cell_start: object
+    cell_totals: object
+
+
 @ti.kernel
 def sort(
     cell: ti.types.ndarray(),
@@ -115,14 +120,15 @@ def sort(
     index: ti.types.ndarray(),
     cell_count: int,
 ):
+    grid = ti.static(Counts(start, totals))
     for chunk in range(cells.chunk_count(cell_count)):
-        cells.clear_chunk(start, totals, chunk)
+        cells.clear_chunk(grid, chunk)
     for item in cell:
         index[item] = cells.count(start, cell[item])
     for chunk in range(cells.chunk_count(cell_count)):
-        cells.total_chunk(start, totals, chunk)
+        cells.total_chunk(grid, chunk)
     for chunk in range(cells.chunk_count(cell_count)):
-        cells.offset_chunk(start, totals, chunk)
+        cells.offset_chunk(grid, chunk)
     for item in cell:
         cells.enter(start, ids, cell[item], index[item], item_id[item])
     for item in cell:
@@ -139,3 +145,27 @@ def test_the_counting_sort_orders_by_cell_then_id(cell_count):
         sort(on_device(cell), on_device(item_id), start, totals, on_device(np.full(2000, -1)), index, cell_count)
         assert np.array_equal(np.argsort(index.to_numpy()), np.lexsort((item_id, cell)))
         assert np.array_equal(np.diff(start.to_numpy()[: cell_count + 1]), np.bincount(cell, minlength=cell_count))
+
+
+@ti.kernel
+def sum_wrenches(terms: ti.types.ndarray(), words: ti.types.ndarray(), seen: ti.types.ndarray()):
+    for item in range(terms.shape[0]):
+        term = ti.Vector([terms[item, k] for k in ti.static(range(6))])
+        sums.add_wrench(words, item % 2 * sums.WRENCH_WORDS, term[:3], term[3:], 1 << 14)
+    for step in range(2):
+        wrench = sums.wrench(words, step * sums.WRENCH_WORDS, 3.0, 0.25, 1 << 14)
+        for k in ti.static(range(6)):
+            seen[step, k] = wrench[k]
+
+
+def test_wrench_sums_ignore_order_and_read_the_same_on_host_and_device():
+    terms = np.random.default_rng(0).normal(0, 5, (400, 6))
+    words, reordered = (on_device(np.zeros(2 * sums.WRENCH_WORDS, int)) for _ in range(2))
+    seen = on_device(np.full((2, 6), np.inf))
+    sum_wrenches(on_device(np.roll(terms, 100, axis=0)), reordered, seen)
+    sum_wrenches(on_device(terms), words, seen)
+    expected = terms.reshape(-1, 2, 6).sum(axis=0) * np.repeat([3.0, 0.75], 3)
+    host = sums.Wrenches(np.array(3.0), np.full((1, 1, 1), 0.25), 1 << 14, step_s=0.5)
+    assert np.array_equal(words.to_numpy(), reordered.to_numpy())
+    assert seen.to_numpy() == pytest.approx(expected, abs=0.01)
+    assert host.impulses(words.to_numpy(), 1, 2).ravel() == pytest.approx(0.5 * expected.sum(axis=0), abs=0.01)

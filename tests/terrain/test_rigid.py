@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from coupling.interface import BodyMotion
+from coupling.interface import Drive
 from coupling.outlines import outline
 from coupling.rigid import RigidTerrain
 from coupling.shapes import Drum, Grousers, Mesh
@@ -47,7 +47,7 @@ class Bodies:
         for _ in range(steps // in_exchange):
             state = self.position_m, self.rotation.as_quat()[:, [3, 0, 1, 2]], self.twist
             response = (np.stack([each[:, None]] * in_exchange) for each in (acceleration, self.inverse_mass))
-            for impulse in self.terrain.advance(BodyMotion(*(each[:, None] for each in state), *response))[:, :, 0]:
+            for impulse in self.terrain.advance(Drive(*(each[:, None] for each in state), *response))[:, :, 0]:
                 self.twist = (
                     self.twist + self.step_s * acceleration + np.einsum("wij,wj->wi", self.inverse_mass, impulse)
                 )

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from compute.drive import Drive
 from coupling.scm import body_of
 from coupling.shapes import Drum, Grousers
 from terrain.scm import tiles
@@ -50,7 +51,7 @@ class Bench:
         free = np.broadcast_to(np.multiply(per_kg, force_n), (steps, *self.batch, 6))
         quaternion = np.broadcast_to(np.roll(self.rotation.as_quat(), 1), (*self.batch, 4))
         inverse_mass = np.broadcast_to(np.diag(per_kg), (*free.shape, 6))
-        impulses = self.ground.advance(self.position_m, quaternion, self.twist, free, inverse_mass)
+        impulses = self.ground.advance(Drive(self.position_m, quaternion, self.twist, free, inverse_mass))
         twists = self.twist + np.cumsum(STEP_S * free + impulses * per_kg, axis=0)
         self.position_m, self.twist = self.position_m + STEP_S * twists[..., :3].sum(axis=0), twists[-1]
         self.rotation = Rotation.from_rotvec(steps * STEP_S * self.twist[0, 0, 3:]) * self.rotation

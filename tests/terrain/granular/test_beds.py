@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from compute.bodies import response_rows
+from compute.drive import Drive
 from coupling import solids
 from coupling.shapes import Drum
 from terrain.granular import beds, pouring
@@ -42,11 +42,9 @@ def batch(worlds=1):
 
 def hold(batch, *places_m, steps=10, velocity_m_s=(0, 0, 0)):
     """Carry each world's wheel from a place, given from the centre; returns the impulses on them."""
-    shape = len(places_m), 1
-    twist = np.broadcast_to([*velocity_m_s, 0.0, 0, 0], (*shape, 6))
-    responses = response_rows(np.zeros((1, *shape, 6)), np.zeros((1, *shape, 6, 6)))
-    upright = np.broadcast_to([1.0, 0, 0, 0], (*shape, 4))
-    return batch.advance(CENTRE_M + np.array(places_m)[:, None], upright, twist, responses, steps)[0, :, 0]
+    still = Drive.still(CENTRE_M + np.array(places_m)[:, None])
+    twist = np.broadcast_to([*velocity_m_s, 0.0, 0, 0], still.twist.shape)
+    return batch.advance(replace(still, twist=twist), steps)[0, :, 0]
 
 
 def test_the_floor_and_the_side_walls_carry_the_beds_weight(poured):
@@ -153,8 +151,7 @@ def test_a_free_body_gains_the_momentum_that_a_sphere_loses(poured):
     start.motion[0, 3:] = -30, 5, 10, 20, 40, 0
     device.load([start])
     inverse_mass = np.broadcast_to(np.diag([1, 1, 1, 1e3, 1e3, 1e3]) / GRAINS.mass_kg, (1, 1, 2, 6, 6))
-    places_m, upright = np.array([[[0.2, 0.2, 0.2], [0, 0, 0]]]), np.broadcast_to([1.0, 0, 0, 0], (1, 2, 4))
-    device.drive(places_m, upright, np.zeros((1, 2, 6)), response_rows(np.zeros((1, 1, 2, 6)), inverse_mass))
+    device.drive(replace(Drive.still(np.array([[[0.2, 0.2, 0.2], [0, 0, 0]]])), inverse_mass=inverse_mass))
     far, struck = device.advance(1, 400)[0, 0]
     (end,) = device.fetch()
     gained = (end.velocity - start.velocity)[0] * RADIUS_M * GRAINS.mass_kg

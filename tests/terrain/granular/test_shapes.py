@@ -1,12 +1,13 @@
 """Where a sphere feels each kind of wheel, found by setting it down at a known distance and reading the force."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import trimesh
 
-from compute.bodies import response_rows
+from compute.drive import Drive
 from coupling import solids
 from coupling.shapes import Drum, Grousers, Mesh
 from terrain.granular.device import Box, Device
@@ -31,8 +32,7 @@ def feel(shape, centres_m):
         [Box(GRAINS, GRAINS.stiffness_n_m(math.inf), 0.0, (20.0, 20.0, 20.0), bodies=(body,))] * count, step_s
     )
     device.load([Spheres.at_rest((rotation @ centre_m)[None] / RADIUS_M) for centre_m in centres_m])
-    responses = response_rows(np.zeros((1, count, 1, 6)), np.zeros((1, count, 1, 6, 6)))
-    device.drive(np.zeros((count, 1, 3)), np.broadcast_to(TURN, (count, 1, 4)), np.zeros((count, 1, 6)), responses)
+    device.drive(replace(Drive.still(np.zeros((count, 1, 3))), orientation=np.broadcast_to(TURN, (count, 1, 4))))
     force_n = -device.advance(1, 1)[0, :, 0, :3] @ rotation / step_s
     size_n = np.linalg.norm(force_n, axis=1)
     return (size_n / RIGID_HERTZ) ** (2 / 3) / RADIUS_M, force_n / np.maximum(size_n, 1e-9)[:, None]

@@ -1,0 +1,49 @@
+"""What every terrain is given for an exchange, and how it refuses to go on. Nothing here needs Taichi.
+
+Arrays are float64 and in world axes (X travel, Y left, Z up). A twist or a wrench is the linear part, then the angular
+part, about the origin of the body's frame. Shapes count K intervals, W worlds and B bodies in each world.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+class TerrainError(RuntimeError):
+    """The terrain cannot go on; the message gives the cause."""
+
+
+@dataclass(frozen=True)
+class Drive:
+    """Where the bodies are, and how they will answer a force during each of the next K intervals.
+
+    Over a time dt within interval k, under an impulse J, a body's twist changes by
+    `free_acceleration[k] * dt + inverse_mass[k] @ J`. The terrain moves the bodies by this rule at each of its own
+    steps, so that no force lags behind the motion that caused it.
+    """
+
+    position_m: Array  # (W, B, 3)
+    orientation: Array  # (W, B, 4) unit quaternion, scalar first, body to world
+    twist: Array  # (W, B, 6) m/s and rad/s
+    free_acceleration: Array  # (K, W, B, 6) m/s² and rad/s² with no terrain; joints and motors included
+    inverse_mass: Array  # (K, W, B, 6, 6) zero along what joints and motors hold
+
+    @classmethod
+    def still(cls, position_m: Array) -> Self:
+        """One interval in which the bodies are held upright and at rest."""
+        batch = position_m.shape[:2]
+        upright = np.broadcast_to([1.0, 0.0, 0.0, 0.0], (*batch, 4))
+        return cls(position_m, upright, np.zeros((*batch, 6)), np.zeros((1, *batch, 6)), np.zeros((1, *batch, 6, 6)))
+
+    @property
+    def intervals(self) -> int:
+        return len(self.free_acceleration)
+
+    def most_travel(self, interval_s: float) -> Array:
+        """A bound (W, B, 6), in m and rad, on how far each body moves and turns if no terrain acts on it."""
+        fastest = np.abs(self.twist) + interval_s * np.abs(self.free_acceleration).sum(axis=0)
+        return fastest * self.intervals * interval_s
