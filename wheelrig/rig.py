@@ -72,8 +72,7 @@ def build_rig(spec: Specification, rig_step_s: float) -> Rig:
 
     sequence = plan_sequence(spec, gap_m, rig_step_s)
     refuse_slip_angle_jumps(spec, sequence.slip_angle, rig_step_s)
-    lifted_kg, added_load_n = _loading(spec)
-    mechanism = _mechanism(spec, sequence, lifted_kg, added_load_n)
+    mechanism = _mechanism(spec, sequence)
     if wheel.tire:
         mechanism.add_tire(HUB, wheel.tire, Road(surface_z_m, spec.terrain.rigid.friction))
     return Rig(
@@ -83,7 +82,7 @@ def build_rig(spec: Specification, rig_step_s: float) -> Rig:
         hub_range_x_m=(rear_x_m + margin_m, rear_x_m + length_m - margin_m) if patch.has_ends else _ENDLESS,
         hub_floor_z_m=surface_z_m - depth_m + reach_m,
         hub_zero_sinkage_z_m=surface_z_m + wheel.radius_m + reach_m - wheel.reach_below_hub_m(0.0),
-        notes=_notes(spec, sequence, lifted_kg, added_load_n),
+        notes=_notes(spec, sequence),
     )
 
 
@@ -93,15 +92,13 @@ def radius_share(wheel: Wheel) -> float:
     return wheel.tire.rolling_share if wheel.tire and wheel.tire.model != TireModel.Fiala else 0.0
 
 
-def _loading(spec: Specification) -> tuple[float, float]:
-    """The mass that moves vertically, and the constant downward force that makes its weight up to the normal load."""
-    load_n, gravity_m_s2, wheel_kg = spec.normal_load_n, spec.gravity_m_s2, spec.wheel.mass_kg
-    if gravity_m_s2 > 0 and load_n >= wheel_kg * gravity_m_s2:
-        return load_n / gravity_m_s2, 0.0
-    return wheel_kg, load_n - wheel_kg * gravity_m_s2
+def _added_load_n(spec: Specification) -> float:
+    """The constant downward force that makes the weight of the moving mass up to the normal load."""
+    beyond_wheel_n = spec.normal_load_n - spec.wheel.mass_kg * spec.gravity_m_s2
+    return min(beyond_wheel_n, 0.0) if spec.gravity_m_s2 else beyond_wheel_n
 
 
-def _mechanism(spec: Specification, sequence: Sequence, lifted_kg: float, added_load_n: float) -> Mechanism:
+def _mechanism(spec: Specification, sequence: Sequence) -> Mechanism:
     wheel, camber_rad, slip_rad = spec.wheel, spec.rig.camber_rad, sequence.slip_angle.function(0.0)
     # The hub's orientation is Rz(−slip angle) Rx(−camber) Ry(spin).
     cos_yaw, sin_yaw = math.cos(-slip_rad / 2), math.sin(-slip_rad / 2)
@@ -109,15 +106,15 @@ def _mechanism(spec: Specification, sequence: Sequence, lifted_kg: float, added_
     orientation = cos_yaw * cos_roll, cos_yaw * sin_roll, sin_yaw * sin_roll, sin_yaw * cos_roll
     axle = math.sin(slip_rad) * math.cos(camber_rad), math.cos(slip_rad) * math.cos(camber_rad), -math.sin(camber_rad)
     # Fork and hub always translate together, so only the sum of their masses matters; but neither may be zero.
-    hub_kg = min(wheel.mass_kg, lifted_kg / 2)
+    hub_kg = min(wheel.mass_kg, spec.moving_kg / 2)
     # Motors and joints prescribe every turn of the carrier and the fork, so their inertia shows in no result.
     frame_inertia = np.full(3, max(wheel.inertia_kg_m2))
 
     rig = Mechanism(gravity_m_s2=(0.0, 0.0, -spec.gravity_m_s2))
     carrier = rig.add_body("carrier", wheel.rim_mass_kg, frame_inertia, HUB_START_M)
-    fork = rig.add_body("fork", lifted_kg - hub_kg, frame_inertia, HUB_START_M)
+    fork = rig.add_body("fork", spec.moving_kg - hub_kg, frame_inertia, HUB_START_M)
     hub = rig.add_body("hub", hub_kg, wheel.inertia_kg_m2, HUB_START_M, orientation)
-    rig.add_load(fork, force_n=(0.0, 0.0, -added_load_n))
+    rig.add_load(fork, force_n=(0.0, 0.0, -_added_load_n(spec)))
     rig.add_joint("rail", Joint.PRISMATIC, GROUND, carrier, HUB_START_M, _X)
     rig.add_sliding_motor("carrier motor", GROUND, carrier, _X, sequence.carrier)
     rig.add_joint("column", Joint.CYLINDRICAL, carrier, fork, HUB_START_M, _Z)
@@ -129,10 +126,10 @@ def _mechanism(spec: Specification, sequence: Sequence, lifted_kg: float, added_
     return rig
 
 
-def _notes(spec: Specification, sequence: Sequence, lifted_kg: float, added_load_n: float) -> tuple[str, ...]:
-    wheel = spec.wheel
+def _notes(spec: Specification, sequence: Sequence) -> tuple[str, ...]:
+    wheel, added_load_n = spec.wheel, _added_load_n(spec)
     inertia = ", ".join(f"{moment:.4g}" for moment in wheel.inertia_kg_m2)
-    load = f"Load: {spec.normal_load_n:g} N, with {lifted_kg:.4g} kg moving vertically"
+    load = f"Load: {spec.normal_load_n:g} N, with {spec.moving_kg:.4g} kg moving vertically"
     if added_load_n < 0:
         load += f"; the wheel alone weighs more, so a counterweight lifts {-added_load_n:.4g} N"
     elif added_load_n > 0:

@@ -74,6 +74,11 @@ class Specification(Section):
         return abs(self.simulation.gravity[2])
 
     @property
+    def moving_kg(self) -> float:
+        """The mass that moves vertically: that which weighs as much as the load, but at least the wheel's."""
+        return max(self.wheel.mass_kg, self.normal_load_n / self.gravity_m_s2 if self.gravity_m_s2 else 0.0)
+
+    @property
     def end_time_s(self) -> float:
         """Infinite if there is no limit."""
         return math.inf if self.simulation.end_time < 0 else self.simulation.end_time

@@ -11,11 +11,10 @@ from coupling.interface import Terrain
 from crm.lattice import scaled_spline, stable_step_s
 from crm.model import Body, World
 from crm.model import Patch as Bed
-from wheelrig.sequence import plan_sequence
 from wheelrig.spec import Specification
 from wheelrig.terrains import soil_model
 from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, by, usual_rear_m
-from wheelrig.terrains.speeds import top_speed_m_s
+from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
 
 # Frozen soil and walls around the active soil, in spacings on each side, on average.
 HALO = 6
@@ -90,9 +89,8 @@ def _safe_step_s(spec: Specification) -> float:
     # be pressed far in.
     radius_m = wheel.outer_radius_m
     layer_kg_m = material.density_kg_m3 * numerics.spacing_m * wheel.width_m
-    moving_kg = max(wheel.mass_kg, spec.normal_load_n / spec.gravity_m_s2 if spec.gravity_m_s2 else 0.0)
-    mobility = layer_kg_m * 2 * math.sqrt(radius_m * soil_model.support_m(spec)) / moving_kg
-    if math.isfinite(plan_sequence(spec, gap_m=0.0, rig_step_s=1e-9).spin.off_s):
+    mobility = layer_kg_m * 2 * math.sqrt(radius_m * soil_model.support_m(spec)) / spec.moving_kg
+    if spins_freely(spec):
         mobility = max(mobility, layer_kg_m * 1.5 * radius_m**3 / wheel.inertia_kg_m2[1])
     return stable_step_s(material, numerics, top_speed_m_s(spec), mobility)
 

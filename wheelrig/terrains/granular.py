@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from coupling import solids
 from coupling.interface import Terrain
 from terrain.granular.model import LARGEST_HERTZ_OVERLAP, Bed, Body, Grains, World
-from wheelrig.sequence import plan_sequence
 from wheelrig.spec import Specification
 from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, by
-from wheelrig.terrains.speeds import top_speed_m_s
+from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
 
 RADIUS_KEY, MODULUS_KEY = "terrain.granular.radius", "terrain.granular.Young_modulus"
 # In sphere diameters.
@@ -113,9 +112,8 @@ def step_limits(spec: Specification) -> StepLimits:
     diameter_m, radius_m = 2 * grains.radius_m, wheel.outer_radius_m
     # All that can touch a wheel which has sunk a third of its radius: on the tread, and against its sides.
     touching_kg = grains.mass_kg * (1.7 * radius_m * (wheel.width_m + diameter_m) + 0.7 * radius_m**2) / diameter_m**2
-    moving_kg = max(wheel.mass_kg, spec.normal_load_n / spec.gravity_m_s2 if spec.gravity_m_s2 else 0.0)
-    mobility = touching_kg / moving_kg
-    if math.isfinite(plan_sequence(spec, gap_m=0.0, rig_step_s=1e-9).spin.off_s):
+    mobility = touching_kg / spec.moving_kg
+    if spins_freely(spec):
         mobility += touching_kg * radius_m**2 / wheel.inertia_kg_m2[1]
     safe_s = grains.stable_step_s(grains.stiffness_n_m(_design_force_n(spec)), top_speed_m_s(spec), mobility)
     return StepLimits(safe_s, safe_s)

@@ -63,8 +63,7 @@ def step_limits(spec: Specification) -> StepLimits:
     tire = _tire(spec)
     deflections_m, forces_n = _spring_curve(tire)
     stiffest_n_m = float((np.diff(forces_n) / np.diff(deflections_m)).max())
-    moving_kg = max(spec.wheel.mass_kg, spec.normal_load_n / spec.gravity_m_s2 if spec.gravity_m_s2 else 0.0)
-    quickest_per_s = max(math.sqrt(stiffest_n_m / moving_kg), tire.damping_n_s_m / moving_kg)
+    quickest_per_s = max(math.sqrt(stiffest_n_m / spec.moving_kg), tire.damping_n_s_m / spec.moving_kg)
     step_s = min(LONGEST_STEP_S, STEP_SHARE / quickest_per_s)
     return StepLimits(safe_s=math.inf, auto_rig_s=step_s, safe_multibody_s=step_s)
 

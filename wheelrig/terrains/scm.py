@@ -7,10 +7,9 @@ import compute
 from coupling.interface import Terrain
 from coupling.shapes import Drum
 from terrain.scm.model import BYTES_PER_NODE, TILE, Soil, World, berm_reach_m, stable_step_s
-from wheelrig.sequence import plan_sequence
 from wheelrig.spec import Specification
 from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, usual_rear_m
-from wheelrig.terrains.speeds import top_speed_m_s
+from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
 from wheelrig.terrains.steps import choose_steps
 
 SPACING_KEY = "terrain.scm.grid_spacing"
@@ -83,8 +82,8 @@ def step_limits(spec: Specification) -> StepLimits:
     wheel, radius_m = spec.wheel, spec.wheel.outer_radius_m
     side_m2 = math.pi / 2 * radius_m**2 * abs(math.sin(spec.rig.camber_rad))
     area_m2 = (2 * radius_m + _spacing_m(spec)) * wheel.width_m + side_m2
-    per_kg = 1 / max(wheel.mass_kg, spec.normal_load_n / spec.gravity_m_s2 if spec.gravity_m_s2 else 0.0)
-    if math.isfinite(plan_sequence(spec, gap_m=0.0, rig_step_s=1e-9).spin.off_s):
+    per_kg = 1 / spec.moving_kg
+    if spins_freely(spec):
         per_kg += radius_m**2 / wheel.inertia_kg_m2[1]
     safe_s = stable_step_s(_soil(spec), area_m2 * per_kg)
     if speed_m_s := top_speed_m_s(spec):

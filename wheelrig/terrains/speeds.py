@@ -1,8 +1,10 @@
 """How fast a test will move the wheel and how far it will turn it, for the terrains that must allow for that."""
 
+import math
+
 import numpy as np
 
-from wheelrig.sequence import plan_sequence
+from wheelrig.sequence import Sequence, plan_sequence
 from wheelrig.spec import Specification
 
 # Speeds that never stop growing are judged over this long.
@@ -11,18 +13,28 @@ SPEED_HORIZON_S = 10.0
 
 def slip_angles_rad(spec: Specification) -> list[float]:
     """Samples of the slip angles that the test goes through."""
-    angle = plan_sequence(spec, gap_m=0.0, rig_step_s=1e-9).slip_angle.function
+    angle = _sequence(spec).slip_angle.function
     return [angle(time_s) for time_s in _times_s(spec)]
-
-
-def _times_s(spec: Specification) -> np.ndarray:
-    return np.linspace(0, min(spec.end_time_s, SPEED_HORIZON_S), 101)
 
 
 def top_speed_m_s(spec: Specification) -> float:
     """The highest prescribed speed, of the carrier or of the wheel's rim about the hub."""
-    sequence = plan_sequence(spec, gap_m=0.0, rig_step_s=1e-9)
+    sequence = _sequence(spec)
     times_s = _times_s(spec)
     carrier_m_s = max(abs(sequence.carrier.function(time_s)) for time_s in times_s)
     rim_m_s = max(abs(sequence.spin.function(time_s)) for time_s in times_s) * spec.wheel.outer_radius_m
     return max(carrier_m_s, rim_m_s)
+
+
+def spins_freely(spec: Specification) -> bool:
+    """Whether the terrain ever turns the wheel, with no motor to hold it."""
+    return math.isfinite(_sequence(spec).spin.off_s)
+
+
+def _sequence(spec: Specification) -> Sequence:
+    """The gap and the rig step only shift the phases in time, which matters to nothing here."""
+    return plan_sequence(spec, gap_m=0.0, rig_step_s=1e-9)
+
+
+def _times_s(spec: Specification) -> np.ndarray:
+    return np.linspace(0, min(spec.end_time_s, SPEED_HORIZON_S), 101)

@@ -1,17 +1,52 @@
 """Choosing the rig, multibody and terrain steps."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from wheelrig.spec import Specification
-from wheelrig.terrains.kind import Steps, kind_of
+from wheelrig.terrains.kind import StepLimits, Steps, kind_of
 
-# More would hide a soil constant in the wrong unit behind a run that never ends.
+# More would hide a terrain's constant in the wrong unit behind a run that never ends.
 MOST_SUBSTEPS = 10_000
+
+
+@dataclass(frozen=True)
+class _Bounds:
+    """The longest steps that all runs of a batch allow; infinite where nothing limits one."""
+
+    rig_s: float
+    given_multibody_s: float
+    safe_multibody_s: float
+    given_terrain_s: float
+    safe_terrain_s: float
+
+    @property
+    def multibody_s(self) -> float:
+        return min(self.given_multibody_s, self.safe_multibody_s)
+
+    @property
+    def multibody_substeps(self) -> int:
+        return _parts(self.rig_s, self.multibody_s)
+
+    @property
+    def terrain_substeps(self) -> int:
+        return _parts(self.rig_s, min(self.given_terrain_s, self.safe_terrain_s))
 
 
 def choose_steps(specs: Sequence[Specification]) -> Steps:
     """Steps that suit every run of a batch. No given step is exceeded, and no unstable one is taken."""
+    limits = _checked_limits(specs)
+    bounds = _bounds(specs, limits)
+    if max(bounds.multibody_substeps, bounds.terrain_substeps) > MOST_SUBSTEPS:
+        limiting = specs[[each.safe_s for each in limits].index(bounds.safe_terrain_s)]
+        raise limiting.problem("simulation.time_step", _too_many_substeps(bounds))
+    if limits[0].lockstep and (parts := _parts(bounds.rig_s, min(bounds.multibody_s, bounds.safe_terrain_s))) > 1:
+        return Steps(bounds.rig_s / parts, 1, 1, (_lockstep_note(bounds, parts),))
+    return Steps(bounds.rig_s, bounds.multibody_substeps, bounds.terrain_substeps, tuple(_notes(bounds)))
+
+
+def _checked_limits(specs: Sequence[Specification]) -> list[StepLimits]:
     kind = kind_of(specs[0])
     for spec in specs:
         if spec.terrain.type != specs[0].terrain.type:
@@ -19,37 +54,53 @@ def choose_steps(specs: Sequence[Specification]) -> Steps:
         if kind_of(spec) is not kind:
             raise spec.problem("rig.model.tire_json", "must be a handling tire in all runs of a batch, or in none")
         kind.check(spec)
-    limits = [kind.step_limits(spec) for spec in specs]
-    safe_s, limiting = min(zip((each.safe_s for each in limits), specs, strict=True), key=lambda pair: pair[0])
+    return [kind.step_limits(spec) for spec in specs]
+
+
+def _bounds(specs: Sequence[Specification], limits: Sequence[StepLimits]) -> _Bounds:
     auto_s = min(each.auto_rig_s for each in limits)
-    rig_s = min(_rig_step_s(spec, auto_s) for spec in specs)
     given = [(spec, each) for spec, each in zip(specs, limits, strict=True) if spec.simulation.time_step != "auto"]
-    multibody_s = min((spec.rig.solver.integrator.time_step for spec, _ in given), default=math.inf)
-    tire_s = min(each.safe_multibody_s for each in limits)
-    is_too_long_for_tire = _parts(rig_s, tire_s) > _parts(rig_s, multibody_s)
-    multibody_s = min(multibody_s, tire_s)
-    soil_s = min((each.given_s for _, each in given), default=math.inf)
-    multibody_substeps, soil_substeps = _parts(rig_s, multibody_s), _parts(rig_s, min(soil_s, safe_s))
-    note = f"Steps: rig {rig_s:.4g} s, multibody {rig_s / multibody_substeps:.4g} s"
-    needs = f"{multibody_substeps:,} multibody steps; allowed: {MOST_SUBSTEPS:,}"
+    return _Bounds(
+        rig_s=min(_rig_step_s(spec, auto_s) for spec in specs),
+        given_multibody_s=min((spec.rig.solver.integrator.time_step for spec, _ in given), default=math.inf),
+        safe_multibody_s=min(each.safe_multibody_s for each in limits),
+        given_terrain_s=min((each.given_s for _, each in given), default=math.inf),
+        safe_terrain_s=min(each.safe_s for each in limits),
+    )
+
+
+def _too_many_substeps(bounds: _Bounds) -> str:
+    needs = f"{bounds.multibody_substeps:,} multibody steps; allowed: {MOST_SUBSTEPS:,}"
+    if math.isfinite(safe_s := bounds.safe_terrain_s):
+        needs = f"{bounds.terrain_substeps:,} soil steps (the largest stable one is {safe_s:.3g} s) and {needs} of each"
+    return f"a rig step of {bounds.rig_s:g} s needs {needs}"
+
+
+def _lockstep_note(bounds: _Bounds, parts: int) -> str:
+    terrain_limits = bounds.safe_terrain_s < bounds.multibody_s
+    reason = "is too long for the soil" if terrain_limits else "is longer than the multibody step"
+    return (
+        f"Steps: {bounds.rig_s / parts:.4g} s for rig, multibody and terrain, "
+        f"since the given rig step, {bounds.rig_s:g} s, {reason}"
+    )
+
+
+def _notes(bounds: _Bounds) -> Iterator[str]:
+    """Only soils have steps of their own, so that is what these lines call the terrain."""
+    rig_s, tire_s, given_s, safe_s = (
+        bounds.rig_s,
+        bounds.safe_multibody_s,
+        bounds.given_terrain_s,
+        bounds.safe_terrain_s,
+    )
+    sizes = f"Steps: rig {rig_s:.4g} s, multibody {rig_s / bounds.multibody_substeps:.4g} s"
     if math.isfinite(safe_s):
-        note += f", soil {rig_s / soil_substeps:.4g} s (the largest safe soil step is {safe_s:.3g} s)"
-        needs = f"{soil_substeps:,} soil steps (the largest stable one is {safe_s:.3g} s) and {needs} of each"
-    if max(multibody_substeps, soil_substeps) > MOST_SUBSTEPS:
-        raise limiting.problem("simulation.time_step", f"a rig step of {rig_s:g} s needs {needs}")
-    if limits[0].lockstep and (parts := _parts(rig_s, min(multibody_s, safe_s))) > 1:
-        reason = "is too long for the soil" if safe_s < multibody_s else "is longer than the multibody step"
-        note = (
-            f"Steps: {rig_s / parts:.4g} s for rig, multibody and terrain, "
-            f"since the given rig step, {rig_s:g} s, {reason}"
-        )
-        return Steps(rig_s / parts, 1, 1, (note,))
-    notes = [note]
-    if is_too_long_for_tire:
-        notes.append(f"The tire needs multibody steps of at most {tire_s:.3g} s, so it takes smaller ones than given")
-    if math.isfinite(soil_s) and soil_substeps > _parts(rig_s, soil_s):
-        notes.append(f"The given soil step, {soil_s:g} s, is not safely stable, so the soil takes smaller ones")
-    return Steps(rig_s, multibody_substeps, soil_substeps, tuple(notes))
+        sizes += f", soil {rig_s / bounds.terrain_substeps:.4g} s (the largest safe soil step is {safe_s:.3g} s)"
+    yield sizes
+    if bounds.multibody_substeps > _parts(rig_s, bounds.given_multibody_s):
+        yield f"The tire needs multibody steps of at most {tire_s:.3g} s, so it takes smaller ones than given"
+    if math.isfinite(given_s) and bounds.terrain_substeps > _parts(rig_s, given_s):
+        yield f"The given soil step, {given_s:g} s, is not safely stable, so the soil takes smaller ones"
 
 
 def _parts(whole_s: float, longest_s: float) -> int:
