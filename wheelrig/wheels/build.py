@@ -34,28 +34,26 @@ REFERENCE_RADIUS_RANGE = (0.5, 1.5)
 
 
 def build_assembly(
-    parameters: ViperParameters | GrouseredParameters | MeshParameters,
-    angle_degrees: bool = True,
-    directory: Path = Path(),
+    parameters: ViperParameters | GrouseredParameters | MeshParameters, angle_degrees: bool = True
 ) -> Wheel:
-    """A built-in CUSTOM assembly. `directory` holds the file in which the parameters stand."""
+    """A built-in CUSTOM assembly."""
     if isinstance(parameters, ViperParameters):
         return _viper(parameters)
     if isinstance(parameters, GrouseredParameters):
         return _grousered(parameters, angle_degrees)
-    path = directory / parameters.file.replace("\\", "/")
+    path = Path(parameters.file)
     vertices, triangles = mesh_file.read(path, "file")
     mesh = Mesh(mesh_frame.to_hub_frame(vertices, triangles, parameters), triangles)
     return _assembly(f"mesh {path.name}: {_describe(mesh)}", mesh, parameters)
 
 
-def build_rigid_tire(wheel: WheelJson, tire: RigidTireJson, mesh_path: Path | None = None) -> Wheel:
-    """Chrono's wheel with a rigid tire. `mesh_path` is where the tire's `Mesh Filename` was found, if it has one."""
+def build_rigid_tire(wheel: WheelJson, tire: RigidTireJson) -> Wheel:
+    """Chrono's wheel with a rigid tire."""
     check_metres({"Radius": tire.radius, "Width": tire.width})
     shape: Shape = Drum(tire.radius, tire.width)
     if tire.contact_mesh:
         key = "Contact Mesh.Mesh Filename"
-        vertices_m, triangles = mesh_file.read(mesh_path or Path(tire.contact_mesh.mesh_filename), key)
+        vertices_m, triangles = mesh_file.read(Path(tire.contact_mesh.mesh_filename), key)
         mesh_frame.check_tire(vertices_m, triangles, key)
         _check_reference_radius(tire.radius, Mesh(vertices_m, triangles), "Radius")
         if tire.contact_mesh.sweep_sphere_radius > 0.25 * tire.radius:

@@ -38,8 +38,8 @@ def mesh_tire(folder, matrix, sweep=0.005, **changes):
     body = trimesh.creation.cylinder(0.31, 0.22, sections=48)
     body.vertices = trimesh.transform_points(body.vertices[:, [0, 2, 1]], matrix)
     body.export(folder / "tire.obj")
-    contact = {"Contact Mesh": {"Mesh Filename": "tire.obj", "Sweep Sphere Radius": sweep}}
-    return build_rigid_tire(RIM, tire(**contact, **changes), folder / "tire.obj")
+    contact = {"Contact Mesh": {"Mesh Filename": str(folder / "tire.obj"), "Sweep Sphere Radius": sweep}}
+    return build_rigid_tire(RIM, tire(**contact, **changes))
 
 
 def test_the_viper_wheel_has_chronos_defaults():
@@ -154,8 +154,9 @@ def test_a_contact_mesh_that_does_not_fit_its_tire_is_refused(tmp_path, matrix, 
 
 def chrono_tire(name):
     text = (CHRONO_DATA / "vehicle" / name).read_text()
-    json = RigidTireJson.model_validate(rapidjson.loads(text, parse_mode=rapidjson.PM_COMMENTS))
-    return build_rigid_tire(RIM, json, CHRONO_DATA / "vehicle" / json.contact_mesh.mesh_filename)
+    keys = rapidjson.loads(text, parse_mode=rapidjson.PM_COMMENTS)
+    keys["Contact Mesh"]["Mesh Filename"] = str(CHRONO_DATA / "vehicle" / keys["Contact Mesh"]["Mesh Filename"])
+    return build_rigid_tire(RIM, RigidTireJson.model_validate(keys))
 
 
 @needs_chrono_data
@@ -180,5 +181,5 @@ def test_the_polaris_ring_is_filled_and_its_middle_is_not():
 @needs_chrono_data
 @pytest.mark.parametrize("name", ["obj/nasa_viper_wheel", "col/viper_wheel"])
 def test_chronos_rover_meshes_pass_as_wheels(name):
-    wheel = build_assembly(MeshParameters(file=f"{name}.obj"), directory=CHRONO_DATA / "robot/viper")
+    wheel = build_assembly(MeshParameters(file=str(CHRONO_DATA / f"robot/viper/{name}.obj")))
     assert wheel.radius_m == pytest.approx(0.25, abs=0.01)

@@ -63,7 +63,7 @@ BAD = {
 
 def build(folder, name, content, **keys):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return build_assembly(MeshParameters(file=name, **keys), directory=folder)
+    return build_assembly(MeshParameters(file=str(folder / name), **keys))
 
 
 def build_moved(folder, matrix, body=WHEEL, **keys):
@@ -90,16 +90,10 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, name):
 
 def test_missing_and_oversized_files_are_refused(tmp_path, monkeypatch):
     with pytest.raises(WheelError, match="no file"):
-        build_assembly(MeshParameters(file="gone.stl"), directory=tmp_path)
+        build_assembly(MeshParameters(file=str(tmp_path / "gone.stl")))
     monkeypatch.setattr(mesh_file, "MAX_FILE_BYTES", 100)
     with pytest.raises(WheelError, match="over the limit"):
         build(tmp_path, "wheel.obj", OBJ)
-
-
-def test_a_windows_path_is_found(tmp_path):
-    (tmp_path / "cad").mkdir()
-    (tmp_path / "cad/wheel.obj").write_text(OBJ)
-    assert_is_the_wheel(build_assembly(MeshParameters(file="cad\\wheel.obj"), directory=tmp_path))
 
 
 @pytest.mark.parametrize(("units", "per_metre"), [("mm", 1000), ("CM", 100), ("in", 1 / 0.0254)])
