@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from compute.drive import Array, TerrainError
-from compute.drive import Drive as Drive
 
 
 class SoilError(TerrainError):

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from compute.drive import Drive
 from crm.lattice import stable_step_s
-from crm.model import Body, Drive, Material, Numerics, Patch, World
+from crm.model import Body, Material, Numerics, Patch, World
 from crm.soil import Soil
 from crm.state import Control
 

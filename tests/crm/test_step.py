@@ -5,8 +5,9 @@ import pytest
 from beds import SAND, SPACING_M, block, disturb, drive, on_device, soil_of, world
 from scipy.spatial.transform import Rotation
 
+from compute.drive import Drive
 from crm.lattice import scaled_spline
-from crm.model import Body, Drive
+from crm.model import Body
 from crm.state import Label, Record
 
 STEP_S = 2e-4
