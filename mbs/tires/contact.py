@@ -16,7 +16,7 @@ from mbs.functions import TABLE, evaluate
 from mbs.records import Array, Record
 from mbs.tires.fiala import fiala
 from mbs.tires.law import Response
-from mbs.tires.pacejka import pac02, pac89
+from mbs.tires.pacejka import pac02, pac02_overturning, pac89
 from mbs.tires.records import FIALA, PAC02, PAC89, TMEASY, TMSIMPLE
 from mbs.tires.tmeasy import tmeasy
 from mbs.vectors import Vector, add, cross, dot, load, scale
@@ -31,12 +31,25 @@ LARGEST_SLIP = 100.0  # stands for the infinite slip of a locked or a spinning w
 SLIDING_RATIO = 4.0
 # What depends on the direction of rolling builds up over this distance.
 ROLL_IN_M = 0.005
+# Between these slips, which lie past the peak of a usual curve, the last of the contact lets go of the road.
+LETTING_GO_SLIP, SLIDING_SLIP = 0.25, 0.5
 
 
 @helper
 def spring_force_n(tire: Record, numbers: Array, deflection_m: float) -> float:
     table_n = evaluate(TABLE, numbers[tire.table_from : tire.table_to], 0.0, 0.0, 0.0, deflection_m)
     return (tire.linear_n_m + tire.quadratic_n_m2 * deflection_m) * deflection_m + table_n
+
+
+@helper
+def _against_sliding(force_x: float, force_y: float, slip_x: float, slip_y: float) -> tuple[float, float]:
+    """Only tread that sticks can push across the direction of sliding, so that part of the force fades with it."""
+    slip = math.sqrt(slip_x * slip_x + slip_y * slip_y)
+    if slip <= LETTING_GO_SLIP:
+        return force_x, force_y
+    part = min((slip - LETTING_GO_SLIP) / (SLIDING_SLIP - LETTING_GO_SLIP), 1.0)
+    lost = part * part * (3 - 2 * part) * (force_y * slip_x - force_x * slip_y) / (slip * slip)
+    return force_x + lost * slip_y, force_y - lost * slip_x
 
 
 @helper
@@ -62,27 +75,38 @@ def respond(
     rolled: float,
     speed_m_s: float,
 ) -> Response:
-    """The tire's own law, with both forces together held to its peak: several laws treat each as if it were alone."""
+    """The tire's own law, with both forces together held to its peak: several laws treat each as if it were alone.
+
+    Outside the loads for which the data hold, it is the law at the nearest of them, in proportion to the load.
+    """
+    held_n = min(max(load_n, tire.least_fitted_n), tire.most_fitted_n)
     if tire.model == FIALA:
-        law = fiala(tire, load_n, slip_x, slip_y)
+        law = fiala(tire, held_n, slip_x, slip_y)
     elif tire.model == PAC89:
-        law = pac89(tire, load_n, deflection_m, slip_x, slip_y, camber, rolled)
+        law = pac89(tire, held_n, deflection_m, slip_x, slip_y, camber, rolled)
     elif tire.model == PAC02:
-        law = pac02(tire, load_n, slip_x, slip_y, camber, rolled, speed_m_s)
+        law = pac02(tire, held_n, slip_x, slip_y, camber, rolled, speed_m_s)
     else:
-        law = tmeasy(tire, load_n, deflection_m, slip_x, slip_y, camber)
-    limit_n = min(law.peak_n, tire.friction_cap * load_n)
-    force_x, force_y = _within(limit_n, law.force_x_n, law.force_y_n, slip_x, slip_y)
+        law = tmeasy(tire, held_n, deflection_m, slip_x, slip_y, camber)
+    limit_n = min(law.peak_n, tire.friction_cap * held_n)
+    force_x, force_y = _against_sliding(law.force_x_n, law.force_y_n, slip_x, slip_y)
+    force_x, force_y = _within(limit_n, force_x, force_y, slip_x, slip_y)
     kept = abs(force_y / law.force_y_n) if abs(force_y) < abs(law.force_y_n) else 1.0
+    overturning_n_m = law.overturning_n_m
+    if tire.model == PAC89:  # The side force that remains moves the contact sideways.
+        overturning_n_m = held_n * force_y / tire.lateral_stiffness_n_m
+    elif tire.model == PAC02:
+        overturning_n_m = pac02_overturning(tire, held_n, camber, force_y)
+    share = load_n / held_n
     return Response(
-        force_x,
-        force_y,
-        law.overturning_n_m,
-        law.resistance_n_m,
-        kept * law.aligning_n_m,
-        law.slope_x_n,
-        law.slope_y_n,
-        limit_n,
+        share * force_x,
+        share * force_y,
+        share * overturning_n_m,
+        share * law.resistance_n_m,
+        share * kept * law.aligning_n_m,
+        share * law.slope_x_n,
+        share * law.slope_y_n,
+        share * limit_n,
     )
 
 
@@ -148,10 +172,9 @@ def tire_wrench(
     sliding_x, sliding_y = travel_m_s - rim_m_s, dot(add(velocity, cross(spin, arm_m)), left)
     least_m_s = math.sqrt(sliding_x**2 + sliding_y**2) / LARGEST_SLIP
     by_rim = tire.model == TMEASY or tire.model == TMSIMPLE
-    rolling_x = max(abs(rim_m_s if by_rim else travel_m_s), least_m_s)
-    rolling_y = max(abs(rim_m_s if by_rim or tire.model == PAC89 else travel_m_s), least_m_s)
-    slip_x = _slip(state, 0, sliding_x, rolling_x, step_s * _mobility(inverse_mass, ahead, cross(arm_m, ahead)))
-    slip_y = _slip(state, 1, sliding_y, rolling_y, step_s * _mobility(inverse_mass, left, cross(arm_m, left)))
+    rolling_m_s = max(abs(rim_m_s if by_rim else travel_m_s), least_m_s)
+    slip_x = _slip(state, 0, sliding_x, rolling_m_s, step_s * _mobility(inverse_mass, ahead, cross(arm_m, ahead)))
+    slip_y = _slip(state, 1, sliding_y, rolling_m_s, step_s * _mobility(inverse_mass, left, cross(arm_m, left)))
 
     # Rolling backwards is the mirror image of rolling forwards.
     state.rolled = min(max(state.rolled + step_s * (travel_m_s + rim_m_s) / (2 * ROLL_IN_M), -1.0), 1.0)

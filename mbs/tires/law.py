@@ -1,7 +1,8 @@
 """What every slip law returns.
 
 A law sees a wheel that rolls forwards, in axes with x ahead, y to the left and z up. Its slips have the sign of the
-force that they cause. Camber is in radians, and positive with the top of the wheel leaning to the right.
+force that they cause, and are both over the same speed, so that together they point against the sliding. Camber is in
+radians, and positive with the top of the wheel leaning to the right.
 """
 
 from typing import NamedTuple

@@ -1,7 +1,8 @@
 """The Magic Formula in its 1989 form (Bakker, Pacejka and Lidner) and its 2002 form (Pacejka), in steady state.
 
 The symbols are the papers'. `rolled`, from 0 to 1, scales the shifts of the curves: ply steer, conicity and camber
-thrust come from rolling, so a wheel that has only been set down has none.
+thrust come from rolling, so a wheel that has only been set down has none. The overturning moment is left to the
+caller, because it follows the side force that finally acts.
 """
 
 import math
@@ -40,7 +41,8 @@ def pac89(
 ) -> Response:
     """The coefficients take kN, per cent and degrees, in axes with y to the right and z down."""
     a, b, c, grip, f = tire.a, tire.b, tire.c, tire.grip, load_n / 1000
-    kappa, alpha = 100 * min(max(slip_x, -1.0), 1.0), -math.degrees(math.atan(slip_y))
+    kappa = 100 * min(max(slip_x, -1.0), 1.0)
+    alpha = -math.degrees(math.atan2(slip_y, abs(1 + slip_x)))  # over the rim's speed, as in Chrono
     gamma = min(max(math.degrees(camber), -PAC89_CAMBER_LIMIT_DEG), PAC89_CAMBER_LIMIT_DEG)
 
     Dx, Kx = (b[1] * f + b[2]) * f, (b[3] * f + b[4]) * f * math.exp(-b[5] * f)
@@ -60,7 +62,7 @@ def pac89(
     sideways_m = Fy / tire.lateral_stiffness_n_m
     resistance = tire.rolling_resistance * load_n * (tire.radius_m - deflection_m)
     slope_x, slope_y, peak = grip * 100 * Kx, grip * math.degrees(Ky), grip * max(abs(Dx), abs(Dy) + abs(SVy))
-    return Response(Fx, -Fy, -load_n * sideways_m, resistance, -Mz - Fx * sideways_m, slope_x, slope_y, peak)
+    return Response(Fx, -Fy, 0.0, resistance, -Mz - Fx * sideways_m, slope_x, slope_y, peak)
 
 
 @helper
@@ -106,7 +108,7 @@ def _aligning(
     t: Record, Fz: float, d: float, alpha: float, alpha_r: float, other: float, gamma: float, Fy: float, BCy: float
 ) -> float:
     """The side force on its trail, and the residual moment."""
-    p, gamma_z, stiffer = t.pressure_change, gamma * t.LGAZ, t.LKY / t.LMUY
+    p, gamma_z, stiffer = t.pressure_change, gamma * t.LGAZ, t.LKY / (t.grip * t.LMUY)
     alpha_t = alpha + t.QHZ1 + t.QHZ2 * d + (t.QHZ3 + t.QHZ4 * d) * gamma_z
     Bt = abs((t.QBZ1 + (t.QBZ2 + t.QBZ3 * d) * d) * (1 + t.QBZ4 * gamma_z + t.QBZ5 * abs(gamma_z)) * stiffer)
     Dt = (t.QDZ1 + t.QDZ2 * d) * (1 - t.QPZ1 * p) * (1 + (t.QDZ3 + t.QDZ4 * gamma_z) * gamma_z) * t.LTR * (1 + d)
@@ -119,14 +121,23 @@ def _aligning(
 
 
 @helper
-def _overturning(t: Record, Fz: float, d: float, gamma: float, Fy: float) -> float:
-    loads, side = 1 + d, Fy / (t.nominal_load_n * t.LFZO)
+def _inclination(t: Record, camber: float) -> float:
+    """The camber in the data's own axes, held to what was measured."""
+    return t.mirror * min(max(camber, t.least_camber_rad), t.most_camber_rad)
+
+
+@helper
+def pac02_overturning(t: Record, Fz: float, camber: float, force_y_n: float) -> float:
+    if t.use_mode < 2:
+        return 0.0
+    F0, gamma = t.nominal_load_n * t.LFZO, _inclination(t, camber)
+    loads, side = Fz / F0, t.mirror * force_y_n / F0
     arm = t.QSX1 * t.LVMX - t.QSX2 * gamma * (1 + t.QPX1 * t.pressure_change) + t.QSX3 * side
     if t.QSX4 or t.QSX10:
         carcass = math.sin(t.QSX7 * gamma + t.QSX8 * math.atan(t.QSX9 * side))
         arm += t.QSX4 * math.cos(t.QSX5 * math.atan((t.QSX6 * loads) ** 2)) * carcass
         arm += t.QSX10 * math.atan(t.QSX11 * loads) * gamma
-    return t.radius_m * Fz * t.LMX * arm
+    return t.mirror * t.radius_m * Fz * t.LMX * arm
 
 
 @helper
@@ -141,9 +152,9 @@ def _resistance(t: Record, Fz: float, gamma: float, Fx: float, speed_m_s: float)
 def pac02(t: Record, Fz: float, slip_x: float, slip_y: float, camber: float, rolled: float, speed: float) -> Response:
     """The coefficients take N and radians, in ISO axes, where a positive slip angle gives a negative side force."""
     F0 = t.nominal_load_n * t.LFZO
-    d, gamma = Fz / F0 - 1, t.mirror * camber
+    d, gamma = Fz / F0 - 1, _inclination(t, camber)
     kappa, alpha = min(max(slip_x, -1.0), 1.0), -t.mirror * math.atan(slip_y)
-    Fx = Dx = Kx = SVx = kappa_r = Fy = Dy = Ky = SVy = alpha_r = Mx = My = Mz = other = induced = 0.0
+    Fx = Dx = Kx = SVx = kappa_r = Fy = Dy = Ky = SVy = alpha_r = My = Mz = other = induced = 0.0
     along, across = t.use_mode == 1 or t.use_mode >= 3, t.use_mode >= 2
     if along:
         Fx, Dx, Kx, SVx, kappa_r = _longitudinal(t, Fz, d, kappa, gamma, rolled)
@@ -165,7 +176,6 @@ def pac02(t: Record, Fz: float, slip_x: float, slip_y: float, camber: float, rol
     if across:
         Mz += _aligning(t, Fz, d, alpha, alpha_r, other, gamma, Fy, Ky / Dy)
         Fy += induced
-        Mx = _overturning(t, Fz, d, gamma, Fy)
     if along:
         My = _resistance(t, Fz, gamma, Fx, speed)
-    return Response(Fx, t.mirror * Fy, t.mirror * Mx, My, t.mirror * Mz, Kx, -Ky, max(Dx + abs(SVx), Dy + abs(SVy)))
+    return Response(Fx, t.mirror * Fy, 0.0, My, t.mirror * Mz, Kx, -Ky, max(Dx + abs(SVx), Dy + abs(SVy)))

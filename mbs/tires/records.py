@@ -41,6 +41,8 @@ _NUMBERS = (
     "friction_cap",  # the most horizontal force for each unit of load, whatever the curves give; may be infinite
     "nominal_load_n",  # TMeasy, TMsimple and Pac02
     "largest_load_n",  # TMeasy and TMsimple: beyond it the curves stay as they are
+    *("least_fitted_n", "most_fitted_n"),  # the loads between which the data hold
+    *("least_camber_rad", "most_camber_rad"),  # Pac02: likewise, with the sign of `law`
     *("CSLIP", "CALPHA", "UMIN", "UMAX"),  # Fiala
     "lateral_stiffness_n_m",  # Pac89
     "mirror",  # Pac02: −1 if the data's lateral axis points to the wheel's right, else 1

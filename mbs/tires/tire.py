@@ -1,7 +1,7 @@
 """The description of a handling tire, and of the road under it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -11,12 +11,13 @@ import numpy as np
 
 from mbs.records import Array, Record
 from mbs.tires import records
-from mbs.tires.contact import respond, spring_force_n
+from mbs.tires.contact import LARGEST_SLIP, respond, spring_force_n
 from mbs.tires.law import Response
 
 # The slip laws divide by the friction. This little leaves no force that could be measured.
 _LEAST_GRIP = 1e-12
 _SPRING_SAMPLES = 500
+_ANY_LOAD_AND_CAMBER = {"most_fitted_n": math.inf, "least_camber_rad": -math.inf, "most_camber_rad": math.inf}
 
 
 class TireModel(IntEnum):
@@ -71,6 +72,7 @@ class Tire:
         ahead_m, aside_m = (0.1 * self.radius_m, 0.3 * self.width_m) if self.four_points else (0.0, 0.0)
         fields = {
             **dict.fromkeys(records.SCALE_FACTORS, 1.0),
+            **_ANY_LOAD_AND_CAMBER,
             **self.coefficients,
             "model": self.model,
             "table_to": len(numbers),
@@ -109,6 +111,20 @@ class Tire:
         """A point of the curves, rolling slowly forwards under a load above zero. `law` gives the signs."""
         record, _ = self._for_python(friction)
         return respond(record, load_n, self.deflection_m(load_n), slip_x, slip_y, camber_rad, 1.0, 0.0)
+
+    def strengths(self, loads_n: Iterable[float], camber_rad: float = 0.0) -> Iterator[Array]:
+        """For each load, and over it: a curve's slope and its force in full sliding either way, against the sliding.
+
+        The first row is the longitudinal curve's and the second the lateral one's. In sound data nothing is negative.
+        """
+        record, _ = self._for_python(self.measured_friction)
+        for load_n in loads_n:
+            ahead, back, left, right = (
+                respond(record, load_n, 0.0, slip_x, slip_y, camber_rad, 1.0, 0.0)
+                for slip_x, slip_y in ((1.0, 0.0), (-1.0, 0.0), (0.0, LARGEST_SLIP), (0.0, -LARGEST_SLIP))
+            )
+            along = ahead.slope_x_n, ahead.force_x_n, -back.force_x_n
+            yield np.array([along, (left.slope_y_n, left.force_y_n, -right.force_y_n)]) / load_n
 
     def _for_python(self, friction: float) -> tuple[Record, Array]:
         record, numbers = self.pack(Road(0.0, friction))

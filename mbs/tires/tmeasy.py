@@ -75,7 +75,7 @@ def tmeasy(tire: Record, load_n: float, deflection_m: float, slip_x: float, slip
         sliding_slip = tire.grip * _blend(from_x, from_y, cosine, sine)
         force = _easy_curve(slip, slope, peak, _blend(at_x, at_y, cosine, sine), sliding, sliding_slip)
         zero_slip, end_slip = slip_at(tire.trail_zero_slip, loads), slip_at(tire.trail_end_slip, loads)
-        trail = _trail(abs(slip_y), slip_at(tire.trail, loads), zero_slip, end_slip)
+        trail = _trail(abs(slip_y) / tire.grip, slip_at(tire.trail, loads), zero_slip, end_slip)
         trail_m = trail * 2 * math.sqrt(tire.radius_m * deflection_m)
         slope_x, slope_y = max(slope_x, 2 * peak_x / at_x), max(slope_y, 2 * peak_y / at_y)
     else:

@@ -19,6 +19,7 @@ _UNITS = {
     | {"inch": 0.0254, "in": 0.0254, "foot": 0.3048, "ft": 0.3048},
     "FORCE": {"newton": 1.0, "n": 1.0, "knewton": 1e3, "kn": 1e3, "kg_force": 9.80665}
     | {"pound_force": _POUND_FORCE_N, "lbf": _POUND_FORCE_N},
+    "ANGLE": {"radian": 1.0, "rad": 1.0, "degree": math.pi / 180, "deg": math.pi / 180},
     "TIME": {"second": 1.0, "sec": 1.0, "s": 1.0, "millisecond": 1e-3, "ms": 1e-3},
     "PRESSURE": {"pascal": 1.0, "pa": 1.0, "kpascal": 1e3, "kpa": 1e3, "bar": 1e5, "psi": _POUND_FORCE_N / 0.0254**2},
 }
@@ -46,6 +47,8 @@ _KEYS = {
     ),
     ("VERTICAL", "FNOMIN"): _Key(("Vertical", "Nominal Wheel Load"), _FORCE, required=True),
     **{("VERTICAL", name): _Key(("Vertical", name)) for name in ("QFZ1", "QFZ2", "QPFZ1")},
+    **{("VERTICAL_FORCE_RANGE", name): _Key(("Ranges", name), _FORCE) for name in ("FZMIN", "FZMAX")},
+    **{("INCLINATION_ANGLE_RANGE", name): _Key(("Ranges", name), {"ANGLE": 1}) for name in ("CAMMIN", "CAMMAX")},
 }
 _COEFFICIENTS = {"SCALING_COEFFICIENTS": "Scaling Factors"} | {
     f"{kind.upper()}_COEFFICIENTS": f"{kind} Coefficients"
@@ -54,7 +57,7 @@ _COEFFICIENTS = {"SCALING_COEFFICIENTS": "Scaling Factors"} | {
 _TABLES = {"DEFLECTION_LOAD_CURVE": "Vertical Curve Data", "BOTTOMING_CURVE": "Bottoming Curve Data"}
 _SECTIONS = {"UNITS", *(section for section, _ in _KEYS), *_COEFFICIENTS, *_TABLES}
 # Sections of the format that the steady-state formula does not need, and that look like misspellings of those it does.
-_OTHER_SECTIONS = re.compile(r".*_RANGE|(TURNSLIP|CONTACT|DYNAMIC)_COEFFICIENTS")
+_OTHER_SECTIONS = re.compile(r"(LONG_SLIP|SLIP_ANGLE)_RANGE|(TURNSLIP|CONTACT|DYNAMIC)_COEFFICIENTS")
 
 _COMMENT = re.compile(r"[$!].*")
 _HEADING = re.compile(r"\[\s*(\w+)\s*\]")

@@ -4,16 +4,19 @@ import math
 
 import numpy as np
 
-from mbs import Tire, TireModel
+from mbs import Road, Tire, TireModel
 from mbs.tires.pacejka import PAC89_CAMBER_LIMIT_DEG
 from wheelrig.spec import Specification
 from wheelrig.terrains.kind import LEAST_GAP_M, Patch, StepLimits, by, usual_rear_m
+from wheelrig.wheels.fitted_loads import reversed_force
 
 LONGEST_STEP_S = 1e-3
 # A step may last this share of the time in which the tire's spring, or its damper, changes the wheel's speed.
 STEP_SHARE = 0.3
 # Pressed in by this share of its radius, any tire is down to its rim.
 FLAT = 0.75
+# A tire that takes its load all at once overshoots to twice that, and more on a stiffening spring.
+BOUNCE = 2.5
 
 
 def check(spec: Specification) -> None:
@@ -21,15 +24,8 @@ def check(spec: Specification) -> None:
     if load_n >= (most_n := _spring_curve(tire)[1].max()):
         key = "rig.rig.normal_load" if spec.test.normal_load is None else "test.normal_load"
         raise spec.problem(key, f"{load_n:g} N would press the tire flat; its spring carries at most {most_n:.4g} N")
-    if load_n > 0:
-        law = tire.response(tire.measured_friction, load_n, camber_rad=-spec.rig.camber_rad)
-        for slope_n, force in ((law.slope_x_n, "longitudinal"), (law.slope_y_n, "side")):
-            if not slope_n >= 0:
-                raise spec.problem(
-                    "rig.model.tire_json",
-                    f"under {load_n:g} N its {force} force would push the way the tire slides; check the signs of "
-                    "its stiffness coefficients, and that the load and camber lie within what was measured",
-                )
+    if load_n > 0 and (fault := reversed_force(tire, load_n, -spec.rig.camber_rad)):
+        raise spec.problem("rig.model.tire_json", fault.message)
 
 
 def describe(spec: Specification) -> list[str]:
@@ -42,10 +38,38 @@ def describe(spec: Specification) -> list[str]:
             f"Tire: the load presses it in by {1e3 * deflection_m:.3g} mm, and its curves peak at {peak:.3f} of the "
             f"load; they were measured at a friction of {tire.measured_friction:g}"
         )
+        if tire.model == TireModel.Fiala:
+            lines.append(
+                "Fiala's long_slip and slip_ratio refer to the unloaded radius, but it rolls on the loaded one: "
+                f"its force is zero at a long_slip of {deflection_m / (tire.radius_m - deflection_m):+.3f}, "
+                "and below that it brakes"
+            )
     if tire.model == TireModel.Fiala and spec.rig.camber_rad:
         lines.append("Fiala's forces do not depend on camber")
     if tire.model == TireModel.Pac89 and abs(math.degrees(spec.rig.camber_rad)) > PAC89_CAMBER_LIMIT_DEG + 1e-9:
         lines.append(f"Pac89's formula takes a camber of at most {PAC89_CAMBER_LIMIT_DEG:g}°, so it is given that")
+    return lines + _beyond_the_data(tire, load_n, spec.rig.camber_rad)
+
+
+def _beyond_the_data(tire: Tire, load_n: float, camber_rad: float) -> list[str]:
+    record, _ = tire.pack(Road(0.0, tire.measured_friction))
+    least_n, most_n, lines = record["least_fitted_n"], record["most_fitted_n"], []
+    is_outside = load_n > 0 and not least_n <= load_n <= most_n
+    if is_outside or BOUNCE * load_n > most_n:
+        lines.append(
+            f"The tire's data hold from {least_n:.0f} to {most_n:.0f} N, and "
+            f"{'the load lies outside' if is_outside else 'a bounce may pass'} that; there its curves are those of "
+            "the nearest such load, scaled in proportion"
+        )
+    if 0 < (largest_n := record["largest_load_n"]) < load_n:
+        lines.append(f"The load is above the tire's maximum, so its curves are those of {largest_n:.0f} N")
+    # The rig's camber has the other sign than the law's.
+    least_deg, most_deg = -math.degrees(record["most_camber_rad"]), -math.degrees(record["least_camber_rad"])
+    if not least_deg - 1e-9 <= math.degrees(camber_rad) <= most_deg + 1e-9:
+        lines.append(
+            f"The tire's data hold for a camber from {least_deg:.3g}° to {most_deg:.3g}°, so its formula is given "
+            "the nearer of these"
+        )
     return lines
 
 

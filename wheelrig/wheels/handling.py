@@ -13,6 +13,7 @@ from mbs.tires.tmeasy import force_at, slip_at
 from wheelrig.wheels import handling_json as json
 from wheelrig.wheels import tm_estimates
 from wheelrig.wheels.build import check_metres, mounted
+from wheelrig.wheels.fitted_loads import with_fitted_loads
 from wheelrig.wheels.handling_json import key_of
 from wheelrig.wheels.parameters import WheelJson
 from wheelrig.wheels.wheel import Wheel, WheelError
@@ -27,6 +28,7 @@ _PAC02_SECTIONS = ("scaling", "longitudinal", "lateral", "aligning", "overturnin
 _PAC02_OTHER_SPELLINGS = {"LFZ0": "LFZO", "LKG": "LKYG"}
 _PAC02_SPRING_FACTORS = ("LCZ", "LIP")
 _PAC02_DIVISORS = ("LFZO", "LCZ", "LIP", "LMUX", "LMUY", "LKX", "LKY")
+_PAC02_COMBINING = ("RB", "RC", "RE", "RH", "RV", "SSZ")
 _PAC02_FORCES = ("vertical force only", "no side force", "no longitudinal force", "uncombined", "combined")
 
 
@@ -53,6 +55,8 @@ def build_handling_tire(wheel: WheelJson, given: json.HandlingTireJson, four_poi
     model = TireModel[given.template.removesuffix("Tire")]
     size = design.radius, design.width
     tire = Tire(model, *size, law.spring, law.damping_n_s_m, given.friction, law.coefficients, four_points, capped)
+    if model in (TireModel.Pac89, TireModel.Pac02):
+        tire = with_fitted_loads(tire)
     weighed = given.design if isinstance(given, json.TmTireJson) else given
     description = f"{given.name or 'handling tire'}: {model.name}{law.detail}, {design.width:.4g} m wide"
     mass_kg, inertia = mounted(wheel, weighed.mass, weighed.inertia)
@@ -216,7 +220,7 @@ def _pac02(given: json.Pac02TireJson, notes: list[str]) -> _Law:
 
     # As in Chrono, the lateral axis of a left tire's data points to the wheel's right.
     is_mirrored = (given.side == "Right") == (given.use_mode < 0)
-    values |= {
+    values |= _pac02_ranges(given.ranges, is_mirrored) | {
         "use_mode": mode,
         "ellipse": given.ellipse,
         "mirror": -1.0 if is_mirrored else 1.0,
@@ -226,6 +230,22 @@ def _pac02(given: json.Pac02TireJson, notes: list[str]) -> _Law:
     }
     detail = f" in use mode {mode} ({_PAC02_FORCES[mode]})"
     return _Law(Spring(stiffer * linear, stiffer * quadratic, table), vertical.damping, values, detail)
+
+
+def _pac02_ranges(given: json.Pac02Ranges, is_mirrored: bool) -> dict[str, float]:
+    least_n, most_n = given.FZMIN, given.FZMAX or math.inf
+    least_rad = -math.inf if given.CAMMIN is None else given.CAMMIN
+    most_rad = math.inf if given.CAMMAX is None else given.CAMMAX
+    if least_n > most_n:
+        raise WheelError(f"must not be above FZMAX, {most_n:g} N", "Ranges.FZMIN")
+    if least_rad > most_rad:
+        raise WheelError(f"must not be above CAMMAX, {most_rad:g} rad", "Ranges.CAMMIN")
+    return {
+        "least_fitted_n": least_n,
+        "most_fitted_n": most_n,
+        "least_camber_rad": -most_rad if is_mirrored else least_rad,
+        "most_camber_rad": -least_rad if is_mirrored else most_rad,
+    }
 
 
 def _pac02_coefficients(given: json.Pac02TireJson, mode: int, notes: list[str]) -> dict[str, float]:
@@ -253,4 +273,12 @@ def _pac02_coefficients(given: json.Pac02TireJson, mode: int, notes: list[str]) 
                 raise WheelError(f"is required in use mode {mode}, and cannot be 0", f"{heading} Coefficients.{name}")
     if unread:
         notes.append(f"These of the tire's coefficients have no effect in steady state: {', '.join(unread)}")
+    combining = [name for name, value in values.items() if value and name.startswith(_PAC02_COMBINING)]
+    if combining and (mode == 3 or (mode == 4 and given.ellipse)):
+        reason = "the slips combine by the friction ellipse" if mode == 4 else "use mode 3 does not combine slips"
+        notes.append(
+            f"The tire's combined-slip coefficients have no effect, because {reason}: {', '.join(combining)}. To use "
+            "them, give USE_MODE = 4 and FE_METHOD = 'NO' under [MODEL] in a .tir file, or inline or with --set, "
+            '"Use Mode": 4 and "Friction Ellipsis Mode": false'
+        )
     return values

@@ -225,6 +225,19 @@ class Pac02Vertical(FileModel):
     """[m, N] points of a force that is added."""
 
 
+class Pac02Ranges(FileModel):
+    """What was measured. The formula is given the nearest load and camber within it. Not in Chrono."""
+
+    FZMIN: NonNegative = 0.0
+    """In N."""
+    FZMAX: Positive | None = None
+    """In N."""
+    CAMMIN: float | None = None
+    """In rad."""
+    CAMMAX: float | None = None
+    """In rad."""
+
+
 class Pac02TireJson(_WeighedTire):
     """Chrono's `Pac02Tire` template."""
 
@@ -243,6 +256,7 @@ class Pac02TireJson(_WeighedTire):
     conditions: Pac02Conditions | None = Field(None, alias="Tire Conditions")
     design: Disc = Field(alias="Dimension")
     vertical: Pac02Vertical = Field(alias="Vertical")
+    ranges: Pac02Ranges = Field(default_factory=Pac02Ranges, alias="Ranges")
     scaling: Coefficients = Field({}, alias="Scaling Factors")
     """By their names in a property file. Those left out are 1."""
     longitudinal: Coefficients = Field({}, alias="Longitudinal Coefficients")

@@ -84,6 +84,9 @@ def test_one_fault_in_a_tir_file(road, old, new, expected):
     [
         ("pac02", "TIR Specification File", "exmple.tir", "did you mean example.tir?"),
         ("pac02", "Lateral Coefficients.PKY1", 15, "its side force would push the way the tire slides"),
+        ("pac02", "Longitudinal Coefficients.PCX1", 2.5, "its longitudinal force would push the way"),
+        ("pac02", "Ranges", {"FZMIN": 2, "FZMAX": 1}, "FZMIN: must not be above FZMAX"),
+        ("pac02", "Ranges", {"CAMMIN": 0.2, "CAMMAX": 0.1}, "CAMMIN: must not be above CAMMAX"),
         ("pac89", "Lateral Coefficients.a3", None, "a3: is required; give a0 to a13"),
         ("pac89", "Lateral Coefficients.a14", 1, "a14: unknown key"),
         ("pac89", "Lateral Coefficients.a4", 0, "a4: cannot be 0"),
@@ -124,6 +127,13 @@ def test_data_given_both_inline_and_in_the_tir_file(road):
     ("name", "key", "value", "expected"),
     [
         ("pac02", "rig.rig.camber_angle", 0, "no effect in steady state: PTX1"),
+        ("pac02", "rig.rig.camber_angle", 0, "ellipse: RBX1, RBX2, RCX1, RBY1, RBY2, RCY1. To use them, give"),
+        ("pac02", f"{TIRE}Use Mode", 3, "use mode 3 does not combine slips: RBX1"),
+        ("pac02", f"{TIRE}Ranges", {"FZMIN": 100, "FZMAX": 2000}, "from 100 to 2000 N, and the load lies outside"),
+        ("pac02", f"{TIRE}Ranges", {"FZMIN": 4000, "FZMAX": 9000}, "from 4000 to 9000 N, and the load lies outside"),
+        ("pac02", f"{TIRE}Ranges", {"FZMAX": 5000}, "to 5000 N, and a bounce may pass"),
+        ("pac02", f"{TIRE}Ranges", {"CAMMIN": 0.1, "CAMMAX": 0.2}, "a camber from 5.73° to 11.5°"),
+        ("tmeasy", "rig.rig.normal_load", 11_000, "its curves are those of 10500 N"),
         ("pac89", "rig.rig.camber_angle", 4, "at most 3°"),
         ("fiala", "rig.rig.camber_angle", 4, "do not depend on camber"),
         ("tmeasy", f"{TIRE}Parameters.Vertical.Tire Bottoming Radius [m]", 0.4, "lies outside it; 0.2 m is used"),
@@ -133,6 +143,18 @@ def test_data_given_both_inline_and_in_the_tir_file(road):
 def test_what_is_not_taken_as_given_is_said(road, name, key, value, expected):
     spec = road.load(name, {key: value})
     assert expected in "\n".join([*spec.wheel.notes, *terrains.describe(spec)])
+
+
+def test_nothing_is_said_of_data_that_are_used_as_given(road):
+    road.edit("example.tir", ("LONGVL", "FE_METHOD = 'NO'\nLONGVL"), ("RBX1", "SSZ1 = 0.02\nRVY1 = 0.1\nRBX1"))
+    spec = road.load("pac02")
+    assert not [line for line in (*spec.wheel.notes, *terrains.describe(spec)) if "RBX1" in line or "hold" in line]
+    assert "SSZ1, RVY1, RBX1" in road.load("pac02", {f"{TIRE}Friction Ellipsis Mode": True}).wheel.notes[-1]
+
+
+def test_a_camber_that_reverses_the_side_force_is_refused(road):
+    given = {f"{TIRE}Lateral Coefficients.PKY3": 10, "rig.rig.camber_angle": 8}
+    assert "its side force would push the way the tire slides" in road.refusal("pac02", given)
 
 
 @pytest.mark.parametrize("kind", ["SCM", "GRANULAR"])

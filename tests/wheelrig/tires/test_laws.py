@@ -103,6 +103,60 @@ def test_pac02_takes_pressure_and_scale_factors(road):
     assert tire.deflection_m(LOAD_N) == pytest.approx(LOAD_N / (2 * 1.3 * 2e5))
 
 
+@pytest.mark.parametrize("ellipse", [True, False])
+def test_a_slippery_road_is_pac02s_own_friction_factors(road, ellipse):
+    given = {f"{TIRE}Friction Ellipsis Mode": ellipse, f"{TIRE}Aligning Coefficients.QDZ6": 0.01}
+    plain = road.load("pac02", given).wheel.tire
+    scaled = road.load("pac02", given | {f"{TIRE}Scaling Factors": {"LMUX": 0.25, "LMUY": 0.25}}).wheel.tire
+    for slips in ((0, 0.01), (0.02, -0.05), (-0.1, 0.2)):
+        assert plain.response(0.25, LOAD_N, *slips, 0.02) == pytest.approx(scaled.response(1.0, LOAD_N, *slips, 0.02))
+
+
+def test_tmeasys_trail_shrinks_with_its_curve_on_a_slippery_road(road):
+    tire = road.load("tmeasy").wheel.tire
+    for slip in (0.05, 0.15, 0.4):
+        expected_n_m = 0.25 * tire.response(1.0, LOAD_N, 0, slip).aligning_n_m
+        assert tire.response(0.25, LOAD_N, 0, 0.25 * slip).aligning_n_m == pytest.approx(expected_n_m)
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "value"),
+    [
+        ("pac02", "Longitudinal Coefficients.PKX2", -10),
+        ("pac02", "Longitudinal Coefficients.PKX2", 30),
+        ("pac02", "Lateral Coefficients.PDY2", -0.4),
+        ("pac89", "Longitudinal Coefficients.b3", -25),
+        ("pac89", "Longitudinal Coefficients.b7", 0.2),
+        ("pac89", "Lateral Coefficients.a6", 0.2),
+        ("tmeasy", "Parameters.Lateral.Maximum Fy Load [N]", [2600, 2700]),
+        ("tmsimple", "Parameters.Longitudinal.Initial Slopes dFx/dsx [N]", [6e4, 6e4]),
+    ],
+)
+def test_under_no_load_does_a_force_push_the_way_the_tire_slides(road, name, key, value):
+    tire, slips = road.load(name, {TIRE + key: value}).wheel.tire, np.array([-1, -0.1, 0.1, 1])
+    for load_n in np.geomspace(10, 40_000, 25):
+        for axis in (0, 1):
+            assert (curve(tire, slips, axis, load_n=load_n) * slips > 0).all(), load_n
+
+
+def test_pac02_keeps_to_the_ranges_of_its_file(road):
+    free = road.load("pac02").wheel.tire
+    ranges = "[VERTICAL_FORCE_RANGE]\nFZMIN = 1000\nFZMAX = 5000\n[INCLINATION_ANGLE_RANGE]\nCAMMIN = -2\nCAMMAX = 4\n"
+    road.edit("example.tir", ("[SHAPE]", ranges + "[SHAPE]"), ("'radians'", "'degrees'"))
+    tire = road.load("pac02").wheel.tire
+    # A left tire's data have the other sign of camber.
+    for load_n, held_n, camber_deg, held_deg in ((8000, 5000, 9, 2), (200, 1000, -9, -4), (4900, 4900, -3, -3)):
+        expected = np.multiply(free.response(1.0, held_n, 0.03, 0.05, math.radians(held_deg)), load_n / held_n)
+        assert tire.response(1.0, load_n, 0.03, 0.05, math.radians(camber_deg)) == pytest.approx(expected)
+
+
+def test_the_overturning_moment_follows_the_side_force_that_acts(road):
+    for name, arm_m in (("pac89", LOAD_N / 2e5), ("pac02", 0.3 * 0.04)):
+        for slip_x in (0, -0.2, -1):
+            law = road.load(name).wheel.tire.response(1.0, LOAD_N, slip_x, 0.05)
+            assert law.overturning_n_m == pytest.approx(arm_m * law.force_y_n)
+
+
 def test_springs(road):
     def deflection_m(name, key, value, load_n):
         return road.load(name, {TIRE + key: value}).wheel.tire.deflection_m(load_n)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import wheelrig
-from wheelrig.terrains import choose_steps
+from wheelrig.terrains import choose_steps, describe
 
 EXAMPLE = Path(__file__).parents[3] / "configs" / "rigid.yaml"
 WRENCH = [f"wheel_{kind}_{axis}" for kind in ("force", "moment") for axis in "xyz"]
@@ -90,6 +90,43 @@ def test_a_spinning_tire_whose_law_does_not_combine_slips_pushes_against_its_sli
     law = road.load(name).wheel.tire.response(1.0, LOAD_N, 0.6, 0.25)
     assert math.hypot(*law[:2]) == pytest.approx(law.peak_n)
     assert law.force_y_n / law.force_x_n == pytest.approx(0.25 / 0.6)
+
+
+@pytest.mark.parametrize("others", [{}, {"Use Mode": 3}, {"Friction Ellipsis Mode": False}])
+def test_a_locked_tire_pushes_straight_against_its_sliding(road, others):
+    others = {f"rig.model.tire_json.{key}": value for key, value in others.items()}
+    for name in ["pac02"] if others else road.names:
+        cases = [(speed, angle) for speed in (10, -0.2) for angle in (0, 1, -5, 40)]
+        wrench = last([road.load(name, others, speed=speed, spin=0, angle=angle) for speed, angle in cases])
+        assert wrench[:, 1] == pytest.approx(0, abs=0.01), name
+        assert (wrench[:, 0] * np.sign(cases)[:, 0] < -0.4 * LOAD_N).all(), name
+        assert wrench[1, 0] == pytest.approx(wrench[0, 0], rel=0.03), name
+        # At 1°, no moment exceeds that of the little side force at the tread's edge.
+        assert np.abs(wrench[1, [3, 5]]).max() < LOAD_N * math.radians(1) * 0.1, name
+
+
+@pytest.mark.parametrize("rim_m_s", [-3, 1, 4, 25])
+def test_so_does_a_tire_that_is_nearly_locked_or_spins(road, tire, rim_m_s):
+    radius_m = RADIUS_M - road.load(tire).wheel.tire.rolling_share * road.load(tire).wheel.tire.deflection_m(LOAD_N)
+    (wrench,) = last([road.load(tire, speed=10, spin=rim_m_s / radius_m, angle=3)])
+    sliding = np.array([10 - rim_m_s * math.cos(math.radians(3)), rim_m_s * math.sin(math.radians(3))])
+    assert wrench[:2] / np.hypot(*wrench[:2]) == pytest.approx(-sliding / np.hypot(*sliding), abs=1e-4)
+
+
+def test_a_towed_tire_does_not_drive_itself_when_a_bounce_passes_its_data(road):
+    """Its longitudinal slope would change sign at 4500 N."""
+    given = {"Longitudinal Coefficients.PKX2": -40, "Vertical.Vertical Damping": 100}
+    others = {f"rig.model.tire_json.{key}": value for key, value in given.items()} | {"test.time_delay": 0}
+    channels = wheelrig.run(road.load("pac02", others, speed=10)).channels
+    assert channels["wheel_force_z"][-200:].max() > 4800
+    assert channels["wheel_angular_speed"][-200:] == pytest.approx(10 / 0.295, rel=0.04)
+
+
+def test_fiala_says_at_which_long_slip_its_force_is_zero(road):
+    spec = road.load("fiala", speed=1, spin=1 / HEIGHT_M)
+    ((force_n, slip),) = last([spec], ["wheel_force_x", "long_slip"])
+    assert force_n == pytest.approx(0, abs=0.1)
+    assert f"its force is zero at a long_slip of {slip:+.3f}" in "\n".join(describe(spec))
 
 
 def test_camber(road):
