@@ -55,12 +55,13 @@ def press(ground: ti.template(), world, i, first_j, end_j):
         # Heights are above the body's origin here.
         level, plastic = read(ground.nodes, node, Node.level) - position[2], read(ground.nodes, node, Node.plastic)
         highest = level - plastic + ti.select(bulldozes, spacing, 0.0)
-        height = rays.under_cylinder(offset, axle, hull[0], hull[1])
-        if leaves > 0 and height < highest:
-            solid = ti.min(highest, rays.under_cylinder(offset, axle, drum[0], drum[1]))
+        hit = rays.under_cylinder(offset, axle, hull[0], hull[1])
+        if leaves > 0 and hit[0] < highest:
+            solid = rays.lower(ti.Vector([highest, 0.0, 0.0]), rays.under_cylinder(offset, axle, drum[0], drum[1]))
             tree, sweep = ground.control[place + Place.TREE], read(ground.constants, body, Constants.sweep)
             found = rays.under_triangles(ground, tree, leaves, rotation, offset, sweep, solid)
-            height = ti.select(found < highest, found, rays.MISS)
+            hit = ti.select(found[0] < highest, found, rays.miss())
+        height = hit[0]
         gap = height - (level - plastic)
         if bulldozes:
             write(ground.nodes, node, Node.room, ti.math.clamp(gap, 0.0, spacing))
@@ -71,13 +72,14 @@ def press(ground: ti.template(), world, i, first_j, end_j):
             pressure = ti.max(elastic - damping * velocity[2], 0.0)
             held = ti.select(clock - ground.stamps[node] <= ground.control[Batch.BODIES], 1.0, 0.0)
             stress, path = held * read(ground.nodes, node, Node.shear_stress), read(ground.nodes, node, Node.shear_path)
-            new_stress, limit, new_path = laws.shear(stress, path, step * velocity[:2], pressure, strength, stiffness)
+            slip, push = step * velocity[:2], laws.ploughing(elastic, hit[1:], velocity)
+            new_stress, limit, new_path = laws.shear(stress, path, slip, pressure, push, strength, stiffness)
             write(ground.nodes, node, Node.plastic, new_plastic)
             write(ground.nodes, node, Node.shear_stress, new_stress)
             write(ground.nodes, node, Node.shear_path, new_path)
             ground.stamps[node] = clock
 
-            drag = laws.capped(new_stress - damping * velocity[:2], limit)
+            drag, _ = laws.capped(new_stress - damping * velocity[:2], limit, push)
             traction = ti.Vector([drag[0], drag[1], pressure])
             force += traction
             moment += arm.cross(traction)

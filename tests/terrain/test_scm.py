@@ -127,6 +127,47 @@ def test_a_pushed_plate_comes_to_rest_and_sticks(backend):
     assert bench.position_m == pytest.approx(resting_m, abs=1e-7)
 
 
+SLICK = replace(LOAM, cohesive_modulus=0.0, cohesion_pa=0.0, friction_rad=0.0)
+SLOPING = [
+    WHEEL,
+    plate(0.5, 0.5),
+    Body(triangles_m=np.array([[[0, 0, -0.15], [0.02, 0.1, -0.13], [0.1, 0, -0.14]]]), sweep_radius_m=0.05),
+]
+
+
+@pytest.mark.parametrize("body", SLOPING[::2], ids=["drum", "swept"])
+@pytest.mark.parametrize("velocity", [(1.0, 0, 0), (-0.6, 0.8, 0), (0.6, -0.8, 0)])
+def test_the_work_of_sliding_is_that_of_making_the_rut(backend, body, velocity):
+    rotation = Rotation.from_euler("ZX", [20, 35], degrees=True)
+    bench = Bench(backend, [world(replace(SLICK, stiffness_pa_m=2e9), 0.002, body)], (0, 0, 0.14), rotation)
+    force_n = bench.move(600, velocity)[300:, 0, 0, :3].mean(axis=0)
+    surface = bench.ground.surface(0)
+    along_m = surface.x_m[:, None] * velocity[0] + surface.y_m * velocity[1]
+    depth_m = -surface.height_m[(along_m > 0.2) & (along_m < 0.4)]
+    work_j = SLICK.frictional_modulus / 1.7 * (depth_m**1.7).sum() * 0.002**2
+    assert -force_n @ velocity == pytest.approx(work_j / 0.2, rel=0.03)
+
+
+def test_no_motion_draws_energy_from_the_soil(backend):
+    random = np.random.default_rng(2)
+    for _ in range(12):
+        twist = random.uniform(-1, 1, 6) * [1, 1, 0.1, 1, 30, 1]
+        worlds = [world(SLICK, 0.01, body) for body in SLOPING]
+        bench = Bench(backend, worlds, [[(0, 0, 0.16)], [(0, 0, 0.0)], [(0, 0, 0.16)]], Rotation.from_euler("x", 0.2))
+        twist[4] *= random.choice([0.05, 1])
+        # The first step finds the bodies buried, with elastic energy that they have not paid for.
+        assert (bench.move(100, twist[:3], twist[3:])[10:, :, 0].sum(axis=0) @ twist).max() <= 0
+
+
+def test_a_wheel_pushed_against_the_end_of_its_rut_stays_at_rest(backend):
+    bench = Bench(backend, [world(replace(SLICK, damping_pa_s_m=1e5), 0.01, WHEEL)], (0, 0, 0.16))
+    push_n = np.array([-0.5 * bench.move(100, (1.0, 0, 0))[-1, 0, 0, 0], 0, 0, 0, 0, 0])
+    bench.twist[:] = 0
+    force_n = bench.push(400, [1 / 20, 0, 0, 0, 0, 0], push_n)[300:, 0, 0, 0]
+    assert force_n == pytest.approx(-push_n[0], rel=1e-3)
+    assert abs(bench.twist[0, 0, 0]) < 1e-5
+
+
 def print_of(backend, body, rotation, hub_z_m, spacing_m):
     """The nodes' places and the heights that the body leaves there, both from its origin."""
     bench = Bench(backend, [world(PUTTY, spacing_m, body)], (0, 0, hub_z_m), rotation)
