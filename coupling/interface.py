@@ -17,4 +17,7 @@ class Terrain(Protocol):
         """Stop simulating a world whose run has ended. Its impulses are zero from now on."""
 
     def counters(self, world: int) -> dict[str, int]:
-        """Work done and soil lost so far, by name: `soil_steps`, `active_particle_steps`, `lost_particles`, ..."""
+        """Work done and soil lost so far, by name: `soil_steps`, `active_particle_steps`, `lost_particles`, ...
+
+        It never raises and never asks the device, since it is also called after a fault.
+        """

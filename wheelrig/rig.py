@@ -22,6 +22,7 @@ CARRIER_MOTOR, SPIN_MOTOR = 0, 3
 
 _X, _Z, _DOWN = (1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)
 _ENDLESS = (-math.inf, math.inf)
+_ROUNDING = 1e-9
 _FORECAST_SAMPLES = 1000
 _FORECAST_SPANS_S = (1.0, 10.0, 100.0, 1e3, 1e4, 1e5)
 
@@ -68,21 +69,25 @@ def build_rig(spec: Specification, rig_step_s: float) -> Rig:
             f"is {length_m:g} m, too short for the wheel, which starts {behind_m:.3g} m from the rear end and stops "
             f"{margin_m:.3g} m from the front; allowed: above {behind_m + margin_m:.3g} m",
         )
-    rear_x_m = HUB_START_M[0] - behind_m
 
     sequence = plan_sequence(spec, gap_m, rig_step_s)
     refuse_slip_angle_jumps(spec, sequence.slip_angle, rig_step_s)
+    notes = _notes(spec, sequence)
+    if patch.has_ends and _only_reverses(sequence, spec.end_time_s):
+        notes += (f"The motion is backwards, so the patch ends {behind_m:.3g} m ahead of the hub and extends along −X",)
+        behind_m = length_m - behind_m
+    rear_x_m = HUB_START_M[0] - behind_m
     mechanism = _mechanism(spec, sequence)
     if wheel.tire:
         mechanism.add_tire(HUB, wheel.tire, Road(surface_z_m, spec.terrain.rigid.friction))
     return Rig(
         mechanism=mechanism,
         sequence=sequence,
-        placement=Placement(surface_z_m=surface_z_m, rear_x_m=rear_x_m, centre_y_m=HUB_START_M[1]),
+        placement=Placement(surface_z_m, rear_x_m, hub_x_m=HUB_START_M[0], centre_y_m=HUB_START_M[1]),
         hub_range_x_m=(rear_x_m + margin_m, rear_x_m + length_m - margin_m) if patch.has_ends else _ENDLESS,
         hub_floor_z_m=surface_z_m - depth_m + reach_m,
         hub_zero_sinkage_z_m=surface_z_m + wheel.radius_m + reach_m - wheel.reach_below_hub_m(0.0),
-        notes=_notes(spec, sequence),
+        notes=notes,
     )
 
 
@@ -90,6 +95,17 @@ def radius_share(wheel: Wheel) -> float:
     """The share of a handling tire's deflection that comes off the radius which slip and sinkage refer to."""
     # Chrono's Fiala tire rolls on its loaded radius, but reports the unloaded one.
     return wheel.tire.rolling_share if wheel.tire and wheel.tire.model != TireModel.Fiala else 0.0
+
+
+def _only_reverses(sequence: Sequence, end_time_s: float) -> bool:
+    """Whether the prescribed motion goes backwards and never forwards: the carrier's, or else the wheel's."""
+    drive = sequence.spin if math.isfinite(sequence.carrier.off_s) else sequence.carrier
+    span_s = min(end_time_s - drive.delay_s, _FORECAST_SPANS_S[-1])
+    if span_s <= 0:
+        return False
+    # Uneven samples cannot keep in step with a periodic function, and are densest where a long run's changes are.
+    speeds = [drive.function(time_s) for time_s in span_s * np.linspace(0, 1, _FORECAST_SAMPLES) ** math.pi]
+    return max(speeds) <= -_ROUNDING * min(speeds) and min(speeds) < 0
 
 
 def _added_load_n(spec: Specification) -> float:

@@ -82,19 +82,21 @@ class Simulation:
     def advance(self) -> list[Array]:
         """One exchange with the terrain. Return each world's new rows, (n, 1 + channels) with the time first."""
         try:
-            history, impulses = self._coupler.exchange() if self._coupler else self._roll()
+            rows = self._recorder.record(*(self._coupler.exchange() if self._coupler else self._roll()))
+            self._retire_ended()
         except TerrainError as error:
             raise SimulationError(f"at t = {self.time_s:.6g} s, {error}") from error
         except MechanismError as error:
             raise SimulationError(str(error)) from error
-        rows = self._recorder.record(history, impulses)
+        return rows
+
+    def _retire_ended(self) -> None:
         for world, ending in enumerate(self._recorder.endings.tolist()):
             if ending and world not in self._reasons:
                 self._reasons[world] = (_REASONS if self._coupler else _TIRE_REASONS)[Ending(ending)]
                 self._system.running[world] = False
                 if self._coupler:
                     self._coupler.retire(world)
-        return rows
 
     def _roll(self) -> tuple[History, Array]:
         """Advance on handling tires, but not past an end time: no function need be sound beyond it."""

@@ -66,7 +66,7 @@ class Beds:
     def lost_spheres(self, world: int) -> int:
         """How many were made and are now neither on the patch nor kept. The walls should let none go."""
         trench = self._trenches[world]
-        return trench.made - trench.stored - int(self._retired[world]) - self.device.fetch()[world].size
+        return trench.made - trench.stored - int(self._retired[world]) - self.device.sphere_counts[world]
 
     def snapshot(self, world: int) -> Snapshot:
         spheres = self.device.fetch()[world]

@@ -67,6 +67,7 @@ class Device:
         if any(len(box.bodies) != per_world for box in boxes) or per_world > MOST_BODIES:
             raise ValueError(f"the worlds of a batch need the same number of bodies, at most {MOST_BODIES}")
         self.rebuilds = 0
+        self.sphere_counts = [0] * len(boxes)
         self._batch = len(boxes), per_world
         constants = np.array([_constants(box, step_s) for box in boxes])
         self._constants = tables.filled(constants, Constants.layout)
@@ -104,6 +105,7 @@ class Device:
         self._partners.from_numpy(padded(spheres.partners).ravel())
         tables.upload(self._kept_springs, padded(spheres.springs).reshape(-1, 3))
         self._header[Control.SPHERES] = spheres.size
+        self.sphere_counts = [world.size for world in worlds]
         self._send_control(np.zeros(0, np.int32))
         self._rebuild(LIST)
         self._read_control()

@@ -99,6 +99,11 @@ def test_soft_grains_are_pointed_out():
         ({"terrain.patch.length": 0.2}, "3 wheel radii"),
         ({"terrain.patch.width": 0.05}, "3 sphere diameters"),
         ({"terrain.patch.width": 0.07}, "the wheel's width"),
+        ({"terrain.patch.width": 0.1, "test.slip_angle": {"type": "CONSTANT", "value": 60}}, "at least 0.179 m"),
+        ({"terrain.patch.width": 0.1, "rig.rig.camber_angle": 30}, "at least 0.149 m"),
+        ({f"{GRAINS}.density": 2.6}, "another unit"),
+        ({f"{GRAINS}.friction": 30}, "not an angle"),
+        ({f"{WHEEL}.friction": 30}, "friction"),
         ({"terrain.patch.depth": 0.03}, "2 sphere diameters"),
     ],
 )
@@ -111,6 +116,13 @@ def test_a_fault_of_the_bed_names_its_time_and_cause(monkeypatch):
     monkeypatch.setattr(granular, "LARGEST_OVERLAP", np.inf)
     with pytest.raises(SimulationError, match=r"at t = .*crushed"):
         run(small({"rig.rig.normal_load": 1e5}))
+
+
+def test_a_run_whose_bed_has_a_fault_is_recorded_as_failed(backend, monkeypatch):
+    monkeypatch.setattr(granular, "LARGEST_OVERLAP", np.inf)
+    (result,) = wheelrig.run_batch([small({"rig.rig.normal_load": 1e5})], arch=backend.arch, threads=1)
+    assert result.status == "failed"
+    assert "crushed" in result.end_reason
 
 
 def test_chronos_example_is_accepted_at_its_own_step(shared):

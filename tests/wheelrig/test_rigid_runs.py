@@ -122,6 +122,11 @@ def test_a_wheel_wider_than_the_patch_is_refused():
         wheelrig.run(specify("terrain.patch.width=0.1"))
 
 
+def test_a_friction_angle_is_not_taken_for_a_coefficient():
+    with pytest.raises(SpecError, match=r"terrain.rigid.friction.*not an angle"):
+        specify("terrain.rigid.friction=30")
+
+
 def test_what_only_beds_need_is_idle():
     spec = specify("terrain.patch.depth=1", "terrain.scm.Bekker_n=1", "coupling.crm.active_domain.type=AUTO")
     assert spec.notes == ("These keys have no effect here: coupling.crm, terrain.scm, terrain.patch.depth",)

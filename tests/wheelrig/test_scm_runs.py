@@ -50,6 +50,8 @@ def steady_drum(spec):
         path_m = cumulative_trapezoid(np.abs(sliding_m_s) / speed_m_s, -x_m, initial=0)
         strength_pa = soil.Mohr_cohesion * (elastic_pa > 0) + pressure_pa * math.tan(math.radians(soil.Mohr_friction))
         shear_pa = np.sign(sliding_m_s) * strength_pa * (1 - np.exp(-path_m / soil.Janosi_shear))
+        sliding_share = np.maximum(sliding_m_s / -speed_m_s, 0)
+        shear_pa -= sliding_share * np.maximum(elastic_pa, 0) * np.maximum(x_m, 0) / depth_m
         return spec.wheel.width_m * np.trapezoid([shear_pa, shear_pa * depth_m + pressure_pa * x_m, pressure_pa], -x_m)
 
     sinkage_m = brentq(lambda trial_m: forces(trial_m)[2] - spec.normal_load_n, 1e-4, radius_m / 2)
@@ -90,6 +92,38 @@ def test_light_and_heavy_wheels_roll_freely_at_any_given_step(backend, radius_m,
     assert result.channels["wheel_angular_speed"][-1] == pytest.approx(1.0, abs=0.1)
 
 
+TOWED = ("test.slip_ratio=null", "test.longitudinal_speed={type: CONSTANT, value: 0.5}")
+CLAY = {"Bekker_n": 0.5, "Bekker_Kphi": 692e3, "Bekker_Kc": 13e3, "Mohr_cohesion": 4140, "Mohr_friction": 13}
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        (DRUM[0], f"{SOIL}Mohr_friction=6", f"{SOIL}Mohr_cohesion=0"),
+        (f"{SOIL}Mohr_friction=6", f"{SOIL}Mohr_cohesion=0"),
+        (*DRUM[:2], "rig.rig.normal_load=8000", *(f"{SOIL}{key}={value}" for key, value in CLAY.items())),
+    ],
+    ids=["slippery", "lugged", "clay"],
+)
+def test_a_towed_wheel_rolls_forward_and_skids(backend, overrides):
+    spec = example(*TOWED, *overrides, "simulation.end_time=3")
+    result = wheelrig.run(spec, arch=backend.arch, threads=1)
+    assert 0.1 < mean(result, "wheel_angular_speed", 2.0) * spec.wheel.radius_m < 0.5
+    assert mean(result, "drawbar_pull", 2.0) < -0.05 * spec.normal_load_n
+
+
+def test_a_locked_wheel_without_friction_meets_bekker_s_compaction_resistance(backend):
+    locked = "test.angular_speed={type: CONSTANT, value: 0}"
+    spec = example(
+        *DRUM, *TOWED, locked, f"{SOIL}Mohr_friction=0", f"{SOIL}Mohr_cohesion=0", f"{SOIL}grid_spacing=5e-3"
+    )
+    result, soil = wheelrig.run(spec, arch=backend.arch, threads=1), spec.terrain.scm
+    work_j_m2 = soil.Bekker_Kphi * mean(result, "sinkage", 2.0) ** (soil.Bekker_n + 1) / (soil.Bekker_n + 1)
+    assert mean(result, "drawbar_pull", 2.0) == pytest.approx(-spec.wheel.width_m * work_j_m2, rel=0.01)
+    # Pressure along the normals has no moment; only the rebound behind the hub is vertical.
+    assert abs(mean(result, "drive_torque", 2.0)) < 0.03 * work_j_m2 * spec.wheel.width_m * spec.wheel.radius_m
+
+
 def test_terrain_and_multibody_system_take_the_same_steps():
     steps = choose_steps([example(*given_step(5e-4), "simulation.time_step=2e-3")])
     assert (steps.rig_s, steps.multibody_substeps, steps.terrain_substeps) == (5e-4, 1, 1)
@@ -105,6 +139,11 @@ def test_a_wheel_that_sinks_to_its_hub_fails(backend):
     assert any("too weak" in note for note in result.notes)
 
 
+def test_a_friction_angle_that_looks_like_radians_is_pointed_out():
+    assert "if radians were meant, write 29.8" in describe(example(f"{SOIL}Mohr_friction=0.52"))[-1]
+    assert len(describe(example(f"{SOIL}Mohr_friction=0"))) == 1
+
+
 def test_a_coarse_grid_is_pointed_out():
     assert len(describe(example())) == 1
     lines = "\n".join(describe(example(f"{SOIL}grid_spacing=0.125")))
@@ -118,6 +157,9 @@ def test_a_coarse_grid_is_pointed_out():
         (["Bekker_Kc=0", "Bekker_Kphi=0"], "would carry nothing"),
         (["grid_spacing=1e-4"], "nodes within the wheel's reach"),
         (["Janosi_shear=0"], "divides by it"),
+        (["Janosi_shear=25"], "another unit; this is in m"),
+        (["grid_spacing=10"], "another unit; this is in m"),
+        (["elastic_stiffness=2e5"], "at least `Bekker_Kphi`"),
         (["Mohr_friction=90"], "Mohr_friction"),
     ],
 )
@@ -158,7 +200,7 @@ def test_chrono_agrees(shared, case):
 
 @pytest.mark.usefixtures("on_cpu")
 def test_without_slip_the_steady_solution_holds_where_chrono_departs_from_it(shared):
-    """Chrono's pull is −929 N, and the laws' is −1196 N; docs/scm.md gives the cause."""
+    """Chrono's pull is −929 N, and the laws' is about −1240 N; docs/scm.md gives the cause."""
     spec = wheelrig.load(shared / "reference" / "scm_cylinder_soilA_3000N_slip00" / "spec.yaml")
     assert_is_steady_drum(wheelrig.run(spec), spec, 2.0)
 

@@ -213,7 +213,7 @@ def test_patch_lies_one_gap_below_the_lowest_point(specify, camber_deg):
     rig = build_rig(spec, STEP_S)
     corners_m = [[0, side * WIDTH_M / 2, -RADIUS_M] for side in (-1, 1)]
     lowest_z_m = -0.4 + Rotation.from_euler("x", -camber_deg, degrees=True).apply(corners_m)[:, 2].min()
-    assert astuple(rig.placement) == pytest.approx((lowest_z_m - 0.048, -0.46, 0.3))
+    assert astuple(rig.placement) == pytest.approx((lowest_z_m - 0.048, -0.46, 0.0, 0.3))
     assert run(spec)["sinkage"][0] == pytest.approx(-0.048 - 0.02)  # The tips reach 20 mm beyond the reference.
 
 
@@ -272,7 +272,7 @@ def test_rows_fall_on_the_first_step_of_each_frame_and_hold_its_mean_force(speci
     assert out["wheel_force_z"] == pytest.approx([span.mean() if len(span) else 0 for span in spans])
 
 
-@pytest.mark.parametrize(("speed_m_s", "distance_m"), [(2.0, 2 - 3 * RADIUS_M), (-0.5, RADIUS_M)])
+@pytest.mark.parametrize(("speed_m_s", "distance_m"), [(2.0, 2 - 3 * RADIUS_M), (-0.5, 2 - 3 * RADIUS_M)])
 @pytest.mark.parametrize("asked", [True, False])
 def test_run_ends_at_either_end_of_the_patch(specify, speed_m_s, distance_m, asked):
     settings = {"simulation.end_time": -1, "simulation.stop_at_patch_end": asked}

@@ -78,3 +78,5 @@ def plausible(unit: str, least: float = 0.0, most: float = math.inf) -> AfterVal
 
 
 TimeStep = Annotated[Positive, not_zero("time would never advance")]
+Density = Annotated[Positive, plausible("in kg/m³", least=20)]
+Friction = Annotated[NonNegative, plausible("a ratio of shear to normal force, not an angle", most=3)]

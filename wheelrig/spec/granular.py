@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from wheelrig.spec.fields import NonNegative, Positive, Section
+from wheelrig.spec.fields import Density, Friction, NonNegative, Positive, Section
 
 
 class Granular(Section):
@@ -12,9 +12,9 @@ class Granular(Section):
 
     radius: Positive = 0.02
     """Of a grain (m)."""
-    density: Positive = 2000.0
+    density: Density = 2000.0
     """Of a grain (kg/m³)."""
-    friction: NonNegative = 0.9
+    friction: Friction = 0.9
     """The friction coefficient between grains, on the walls, and on the wheel unless its tire gives a smaller one."""
     cohesion: NonNegative = 0.0
     """In Pa. Grains that touch each other or a wall attract with this stress over a grain's cross-section."""

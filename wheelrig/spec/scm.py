@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
-from wheelrig.spec.fields import NonNegative, Positive, Section, no_effect, not_zero
+from wheelrig.spec.fields import NonNegative, Positive, Section, no_effect, not_zero, plausible
 
 USUAL_STIFFNESS_PA_M = 2e8
 
@@ -22,12 +22,14 @@ class Scm(Section):
     """In Pa."""
     Mohr_friction: Annotated[float, Field(ge=0, lt=90)] = 20.0
     """The angle of friction, always in degrees."""
-    Janosi_shear: Annotated[Positive, not_zero("the law divides by it; 1e-6 gives full strength at once")] = 0.01
+    Janosi_shear: Annotated[
+        Positive, not_zero("the law divides by it; 1e-6 gives full strength at once"), plausible("in m", most=0.5)
+    ] = 0.01
     """The shear deformation modulus (m)."""
-    grid_spacing: Positive = 0.125
+    grid_spacing: Annotated[Positive, plausible("in m", most=1)] = 0.125
     """At most this (m); it is reduced until whole cells fill the wheel's width."""
     elastic_stiffness: Positive | None = None
-    """In unloading, and in shear while it sticks (Pa/m). Omitted: 2e8, or `Bekker_Kphi` if that is larger."""
+    """In unloading, and in shear while it sticks (Pa/m); at least `Bekker_Kphi`. Omitted: 2e8, or that if larger."""
     damping: NonNegative = 3e4
     """In Pa·s/m."""
     bulldozing: bool = False
@@ -35,6 +37,17 @@ class Scm(Section):
     repose_angle: Annotated[float, Field(ge=5, lt=90)] = 40.0
     """The steepest slope that stands with bulldozing, always in degrees."""
     visualize_mesh: bool | None = no_effect()
+
+    @field_validator("elastic_stiffness")
+    @classmethod
+    def _unloading_is_stiffer_than_loading(cls, stiffness: float | None, info: ValidationInfo) -> float | None:
+        modulus = info.data.get("Bekker_Kphi", 0.0)
+        if stiffness is not None and stiffness < modulus:
+            raise ValueError(
+                f"{stiffness:g} looks like another unit; this is in Pa/m, and softer soil would never yield; "
+                f"allowed: at least `Bekker_Kphi`, {modulus:g}"
+            )
+        return stiffness
 
     @property
     def stiffness_pa_m(self) -> float:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, SerializerFunctionWrapHandler, ValidationInfo, field_validator, model_serializer
 
 from wheelrig.spec.display import SoilVisualization
-from wheelrig.spec.fields import NonNegative, Positive, Section, no_effect, not_zero, plausible, word
+from wheelrig.spec.fields import Density, Friction, NonNegative, Positive, Section, no_effect, not_zero, plausible, word
 from wheelrig.spec.granular import Granular
 from wheelrig.spec.scm import Scm
 from wheelrig.spec.sph_solver import SphSolver
@@ -17,11 +17,10 @@ BEDS = ("GRANULAR", "CRM")
 DEFAULT_FRICTION = 0.7
 
 Extent = Annotated[Positive, not_zero("there would be no terrain")]
-Friction = Annotated[NonNegative, plausible("a ratio of shear stress to pressure, not an angle", most=3)]
 
 
 class Patch(Section):
-    """The ground under the wheel. It begins two wheel radii behind the hub."""
+    """The ground under the wheel. It begins two radii behind the hub; in a run that only reverses, ahead of it."""
 
     length: Extent
     """Along the travel (m)."""
@@ -34,7 +33,7 @@ class Patch(Section):
 class Rigid(Section):
     """Level ground that does not yield. A rigid wheel's contact takes the smaller of the two materials' values."""
 
-    friction: NonNegative = 0.8
+    friction: Friction = 0.8
     """Coulomb's coefficient, the same at rest and in sliding."""
     restitution: Annotated[float, Field(ge=0, le=1)] = 0.0
     """The speed of a rebound, as a share of the speed of the impact."""
@@ -47,7 +46,7 @@ class SoilProperties(Section):
 
     rheology_model: Annotated[Literal["MU_OF_I"], word("MCC")] = "MU_OF_I"
     """The yield law."""
-    density: Annotated[Positive, plausible("in kg/m³", least=20)] = 1000.0
+    density: Density = 1000.0
     """Bulk density (kg/m³)."""
     Young_modulus: Annotated[Positive, plausible("in Pa", least=1e4)] = 1e6
     """In Pa. The safe step falls as its square root grows."""

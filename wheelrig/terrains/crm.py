@@ -13,6 +13,7 @@ from crm.model import Body, World
 from crm.model import Patch as Bed
 from wheelrig.spec import Specification
 from wheelrig.terrains import soil_model
+from wheelrig.terrains.extent import wheel_extent_m
 from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, by, usual_rear_m
 from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
 
@@ -70,7 +71,7 @@ def build(specs: Sequence[Specification], placements: Sequence[Placement], steps
     from coupling.soil import SoilTerrain
 
     start_m = [
-        [(0.0, place.centre_y_m, place.surface_z_m + landing_gap_m(spec) + soil_model.wheel_extent_m(spec)[2] / 2)]
+        [(place.hub_x_m, place.centre_y_m, place.surface_z_m + landing_gap_m(spec) + wheel_extent_m(spec)[2] / 2)]
         for spec, place in zip(specs, placements, strict=True)
     ]
     return SoilTerrain(worlds, steps.rig_s, steps.terrain_substeps, np.array(start_m))

@@ -8,6 +8,7 @@ from coupling import solids
 from coupling.interface import Terrain
 from terrain.granular.model import LARGEST_HERTZ_OVERLAP, Bed, Body, Grains, World
 from wheelrig.spec import Specification
+from wheelrig.terrains.extent import width_refusals
 from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, by
 from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
 
@@ -46,11 +47,12 @@ def check(spec: Specification) -> None:
     for key, given_m, least_m, reason in (
         ("length", size.length, LEAST_LENGTH * wheel.outer_radius_m, f"{LEAST_LENGTH} wheel radii"),
         ("width", size.width, LEAST_WIDTH * diameter_m, f"{LEAST_WIDTH} sphere diameters"),
-        ("width", size.width, wheel.width_m, "the wheel's width"),
         ("depth", spec.terrain.depth_m, LEAST_DEPTH * diameter_m, f"{LEAST_DEPTH} sphere diameters"),
     ):
         if given_m < least_m * (1 - 1e-9):
             raise spec.problem(f"terrain.patch.{key}", f"is {given_m:g} m; allowed: at least {reason}, {least_m:.4g} m")
+    for refusal in width_refusals(spec, size.width):
+        raise refusal
     # The first test keeps the sphere's volume from rounding to zero in the second.
     if size.length > MOST_SPHERES * diameter_m or _sphere_count(spec) > MOST_SPHERES:
         raise spec.problem(

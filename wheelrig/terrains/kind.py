@@ -26,7 +26,8 @@ class Patch:
 @dataclass(frozen=True)
 class Placement:
     surface_z_m: float
-    rear_x_m: float
+    rear_x_m: float  # the end towards −X
+    hub_x_m: float  # at the start
     centre_y_m: float
 
 

@@ -62,6 +62,11 @@ def describe(spec: Specification) -> list[str]:
             f"The grousers are {1e3 * blades.thickness_m:.3g} mm thick, less than the grid spacing: each acts only "
             "while it is over a node, and then on that node's whole cell"
         )
+    if 0 < (friction_deg := spec.terrain.scm.Mohr_friction) < math.pi / 2:
+        lines.append(
+            f"terrain.scm.Mohr_friction is always in degrees, and {friction_deg:g}° is almost no friction; if radians "
+            f"were meant, write {math.degrees(friction_deg):.3g}"
+        )
     if contact_m >= wheel.outer_radius_m:
         lines.append("The soil may be too weak for this load: a wheel that sinks to its hub has reached the floor")
     return lines
@@ -105,7 +110,7 @@ def build(specs: Sequence[Specification], placements: Sequence[Placement], steps
     for spec, place in zip(specs, placements, strict=True):
         # The wheel's sides lie midway between nodes.
         first_y_m = place.centre_y_m - (spec.wheel.width_m - _spacing_m(spec)) / 2
-        origin_m = place.rear_x_m + usual_rear_m(spec), first_y_m, place.surface_z_m
+        origin_m = place.hub_x_m, first_y_m, place.surface_z_m
         worlds.append(World(_soil(spec), _spacing_m(spec), origin_m, (body_of(spec.wheel.shape),)))
     backend = compute.backend()
     worth_spreading = backend.threads > len(specs) and sum(map(_work, specs)) >= WORK_TO_SPREAD

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from coupling import markers
 from crm.model import Material, Numerics
 from wheelrig.spec import SpecError, Specification
-from wheelrig.terrains.speeds import slip_angles_rad
+from wheelrig.terrains.extent import Size, wheel_extent_m, width_refusals
 
 SPACING_KEY = "terrain.crm.solver.kernel.initial_spacing"
 # AUTO is this many times the wheel's half extents, on each side of the hub.
@@ -16,8 +16,6 @@ FEWEST_LAYERS = 3
 MOST_PARTICLES = 10_000_000
 # Positions on the device are float32; a patch that is all active must not outgrow their precision.
 MOST_ACTIVE_SPACINGS = 20_000
-
-Size = tuple[float, float, float]
 
 
 def material(spec: Specification) -> Material:
@@ -63,13 +61,6 @@ def sites(spec: Specification) -> tuple[int, int, int]:
     return round(patch.length / spacing_m), round(patch.width / spacing_m), round(spec.terrain.depth_m / spacing_m)
 
 
-def wheel_extent_m(spec: Specification) -> Size:
-    """The box that the wheel sweeps as it turns, along its heading, across it and upright."""
-    wheel, camber_rad = spec.wheel, abs(spec.rig.camber_rad)
-    across_m = wheel.width_m * math.cos(camber_rad) + 2 * wheel.outer_radius_m * math.sin(camber_rad)
-    return 2 * wheel.outer_radius_m, across_m, 2 * wheel.reach_below_hub_m(camber_rad)
-
-
 def active_box_m(spec: Specification) -> Size | None:
     domain = spec.coupling.crm.active_domain
     if domain.type != "AUTO":
@@ -107,14 +98,8 @@ def _refusals(spec: Specification) -> Iterator[SpecError]:
                 f"is {getattr(patch, key):g} m, which is under {FEWEST_LAYERS} particles of {spacing_m:g} m; "
                 "enlarge the patch or reduce `initial_spacing`",
             )
-    extent_m = wheel_extent_m(spec)
-    across_m = max(abs(math.sin(yaw)) * extent_m[0] + abs(math.cos(yaw)) * extent_m[1] for yaw in slip_angles_rad(spec))
-    if sites(spec)[1] * spacing_m < across_m:
-        yield spec.problem(
-            "terrain.patch.width",
-            f"is {patch.width:g} m, so the wheel would stand on the walls; allowed: at least {across_m:.3g} m",
-        )
-    box_m, least_m = active_box_m(spec), [extent + 2 * support_m(spec) for extent in extent_m]
+    yield from width_refusals(spec, sites(spec)[1] * spacing_m)
+    box_m, least_m = active_box_m(spec), [extent + 2 * support_m(spec) for extent in wheel_extent_m(spec)]
     if box_m and any(size < least - 1e-9 for size, least in zip(box_m, least_m, strict=True)):
         yield spec.problem(
             "coupling.crm.active_domain.size",

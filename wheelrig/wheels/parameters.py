@@ -35,7 +35,7 @@ class AssemblyParameters(FileModel):
     """[Ixx, Iyy, Izz] about the hub (kg·m²); Y is the spin axis. Default: estimated from the mass and the size."""
     reference_radius: Positive | None = None
     """The radius that slip and sinkage refer to (m). Default: the tips."""
-    friction: NonNegative | None = None
+    friction: Annotated[float, Field(ge=0, le=3)] | None = None
     """Of the wheel's surface; a contact takes the smaller of this and the terrain's. Default: 0.8 for Viper_wheel;
     otherwise the terrain's."""
     restitution: Share | None = None
