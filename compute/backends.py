@@ -145,7 +145,8 @@ def _initialise(wanted: Backend) -> None:
     except RuntimeError as error:
         raise BackendError(f"the {wanted.arch} back end is not available on this machine: {error}") from error
     cores = _usable_cores()
-    workers = sorted(_thread_ids() - threads_before)
+    # Taichi starts its compiler's threads first, and those that run loops last.
+    workers = sorted(_thread_ids() - threads_before)[-wanted.threads :]
     # Loops last a few milliseconds, too short for the scheduler to spread the workers by itself. With cores to spare,
     # pinning could put two processes on the same ones.
     if wanted.on_cpu and len(workers) == len(cores) == wanted.threads:

@@ -61,6 +61,26 @@ def test_start_up_is_silent_obeys_its_argument_and_clears_a_stale_lock(tmp_path)
     assert [lock.name for lock in folder.glob("*.lock")] == ["held.lock"]
 
 
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity") or len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_the_threads_that_run_loops_get_a_core_each():
+    code = """
+import os, time, compute
+from compute.runtime import ti
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+compute.start("cpu")
+values = ti.field(float, 1 << 20)
+def ticks():
+    return {int(t): int(open(f"/proc/self/task/{t}/stat").read().split()[13]) for t in os.listdir("/proc/self/task")}
+values.fill(0)
+before, end = ticks(), time.process_time() + 0.6
+while time.process_time() < end:
+    values.fill(1)
+busy = sorted(before.keys() - {os.getpid()}, key=lambda thread: ticks()[thread] - before[thread])[-2:]
+print(*(len(os.sched_getaffinity(thread)) for thread in busy), len(set().union(*map(os.sched_getaffinity, busy))))
+"""
+    assert python(code) == "1 1 2\n"
+
+
 @pytest.fixture
 def driver_without_alias(monkeypatch, tmp_path):
     driver = tmp_path / "libcuda.so.580"
