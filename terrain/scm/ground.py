@@ -66,7 +66,7 @@ class Ground:
         constants = np.array([_constants(*each, step_s) for each in pairs])
         self._constants = tables.filled(constants, Constants.layout)
         self._memory = tables.allocate(len(pairs), Memory.layout)
-        self._motion = tables.allocate(len(pairs), Motion.layout)
+        self._motion = tables.filled(np.zeros((len(pairs), Motion.layout.width)), Motion.layout)
         self._responses = Responses()
 
         self._origin_m = np.array([world.origin_m for world in worlds])[:, None]
@@ -82,7 +82,9 @@ class Ground:
         self._resize(1)
         self._turns[:, Turn.CLOCK] = FIRST_CLOCK
         self._plant_trees([body for _, body in pairs])
-        # With no turns to take, this only compiles.
+        # With no turns to take, these only compile.
+        self._responses.upload(Drive.still(self._origin_m.repeat(self._batch[1], axis=1)))
+        self._tiles.send()
         self._launch(1)
 
     def advance(self, drive: Drive) -> Array:

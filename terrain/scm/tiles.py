@@ -25,6 +25,8 @@ class Tiles:
         self._directory = np.zeros((body_count, self.side, self.side), np.int32)
         self.directory = ti.ndarray(int, self._directory.size)
         self._allocate(FIRST_TILES)
+        # Compiles the copies that growing needs, which would otherwise stall a step.
+        tables.upload(self.nodes, tables.download(self.nodes))
 
     def count(self, world: int) -> int:
         return sum(key[0] == world for key in self._numbers)
