@@ -69,8 +69,13 @@ def allocate(rows: int, layout: Layout, dtype: type = float) -> DeviceArray:
 
 def upload(table: DeviceArray, rows: np.ndarray) -> None:
     """Replace a whole table by a host array of shape (rows, columns)."""
+    if rows.shape != (table.shape + table.element_shape if by_rows() else table.shape[::-1]):
+        raise ValueError(f"{rows.shape} is not the shape of this table")
     values = rows.astype(real_type() if rows.dtype.kind == "f" else np.int32)
-    table.from_numpy(values if by_rows() else np.ascontiguousarray(values.T))
+    if by_rows():
+        _fill_rows(table, np.ascontiguousarray(values))
+    else:
+        table.from_numpy(np.ascontiguousarray(values.T))
 
 
 def filled(rows: np.ndarray, layout: Layout) -> DeviceArray:
@@ -90,6 +95,15 @@ def refilled(array: DeviceArray, words: np.ndarray) -> DeviceArray:
 def download(table: DeviceArray) -> np.ndarray:
     """A host copy of a whole table, of shape (rows, columns)."""
     return table.to_numpy() if by_rows() else table.to_numpy().T
+
+
+@ti.kernel
+def _fill_rows(table: ti.types.ndarray(), rows: ti.types.ndarray()):
+    """Taichi's own copy wakes the CPU's worker threads, which takes longer than copying a small table."""
+    ti.loop_config(serialize=True)
+    for row in range(table.shape[0]):
+        for column in ti.static(range(table[row].n)):
+            table[row][column] = rows[row, column]
 
 
 @ti.func

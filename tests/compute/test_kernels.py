@@ -90,6 +90,8 @@ def test_kernels_and_the_host_agree_on_columns():
     rows = np.random.default_rng(0).normal(size=(5, layout.width))
     table = tables.allocate(5, layout)
     tables.upload(table, rows)
+    with pytest.raises(ValueError, match="not the shape"):
+        tables.upload(table, rows[1:])
     multiply(table)
     expected = rows[:, mass.span, None] * rows[:, velocity.span]
     np.testing.assert_allclose(tables.download(table)[:, momentum.span], expected, rtol=1e-6)
