@@ -1,10 +1,15 @@
 """The one interface behind which every terrain sits. The intervals of its `Drive` are rig steps."""
 
-from typing import Protocol
+from typing import Any, Protocol
+
+import numpy as np
 
 from compute.drive import Array, Drive, TerrainError
 
-__all__ = ["Array", "Drive", "Terrain", "TerrainError"]
+__all__ = ["Array", "Drive", "State", "Terrain", "TerrainError"]
+
+# Names to plain numeric arrays (0-d for a scalar), or to further states. It is the same on every back end.
+State = dict[str, Any]
 
 
 class Terrain(Protocol):
@@ -21,3 +26,24 @@ class Terrain(Protocol):
 
         It never raises and never asks the device, since it is also called after a fault.
         """
+
+    def faults(self) -> dict[int, str]:
+        """The worlds that have failed, each with its cause. They are retired, and their impulses are finite.
+
+        What hits the whole batch raises TerrainError instead.
+        """
+
+    def state(self) -> State:
+        """All that the terrain needs to go on. Taking it does not disturb the run."""
+
+    def restore(self, state: State) -> None:
+        """Make a freshly built terrain go on, with the same bits, from where `state` was taken."""
+
+    def view(self, world: int) -> dict[str, np.ndarray]:
+        """The terrain as it stands, in world coordinates, for pictures and field files. Each kind has its own keys."""
+
+    def bed(self, world: int) -> State:
+        """The ground as the run has left it, relative to the patch's rear corner."""
+
+    def lay_bed(self, world: int, state: State) -> None:
+        """Start a world, before the first advance, on the ground that `bed` gave."""

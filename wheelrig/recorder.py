@@ -6,6 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from coupling.interface import State
 from mbs import History
 from mbs.compiled import helper, kernel
 from mbs.records import Array, Record, Records
@@ -24,6 +25,8 @@ class Ending(IntEnum):
     END_TIME = 1
     PATCH_END = 2
     FLOOR = 3
+    STOPPED = 4
+    FAULT = 5
 
 
 _ROW = np.dtype([(name, np.float64) for name in ("time", *(channel.name for channel in CHANNELS))])
@@ -82,6 +85,13 @@ class Recorder:
         self._rig_step_s = rig_step_s
         self.steps = self._progress["steps"]  # (W,) rig steps up to the end of each run
         self.endings = self._progress["ending"]  # (W,) Ending
+
+    def state(self) -> State:
+        return {name: self._progress[name].copy() for name in _PROGRESS.names or ()}
+
+    def restore(self, state: State) -> None:
+        for name, values in state.items():
+            self._progress[name] = values
 
     def steps_left(self) -> float:
         """Until the next of the running worlds reaches its end time."""

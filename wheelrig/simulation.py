@@ -6,12 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from coupling.coupler import Coupler
-from coupling.interface import Array, Terrain, TerrainError
+from coupling.interface import Array, State, Terrain, TerrainError
 from mbs import History, MechanismError, System
+from wheelrig.batching import batch_key
+from wheelrig.channels import CHANNELS, Channel
 from wheelrig.recorder import Ending, Recorder
 from wheelrig.rig import HUB, build_rig
+from wheelrig.scene import Scene, WheelPose
 from wheelrig.spec import Specification
 from wheelrig.terrains import build_terrain, choose_steps
+
+__all__ = ["Simulation", "SimulationError", "batch_key"]
 
 _REASONS = {
     Ending.END_TIME: "the end time was reached",
@@ -48,6 +53,7 @@ class Simulation:
         if not specs:
             raise ValueError("a simulation needs at least one specification")
         self._specs = list(specs)
+        self.channels: tuple[Channel, ...] = CHANNELS
         self.steps = choose_steps(self._specs)
         self._rigs = [build_rig(spec, self.steps.rig_s) for spec in specs]
         # The worlds of a sweep mostly say the same thing.
@@ -71,6 +77,11 @@ class Simulation:
         self._coupler = Coupler(system, terrain)
 
     @property
+    def terrain(self) -> Terrain | None:
+        """None under a handling tire."""
+        return self._coupler.terrain if self._coupler else None
+
+    @property
     def time_s(self) -> float:
         """How far the longest run has come."""
         return int(self._recorder.steps.max()) * self.steps.rig_s
@@ -82,21 +93,60 @@ class Simulation:
     def advance(self) -> list[Array]:
         """One exchange with the terrain. Return each world's new rows, (n, 1 + channels) with the time first."""
         try:
-            rows = self._recorder.record(*(self._coupler.exchange() if self._coupler else self._roll()))
-            self._retire_ended()
+            history, impulses = self._coupler.exchange() if self._coupler else self._roll()
+            self._end_failed()
+            rows = self._recorder.record(history, impulses)
+            reasons = _REASONS if self._coupler else _TIRE_REASONS
+            for world, ending in enumerate(self._recorder.endings.tolist()):
+                if ending and world not in self._reasons:
+                    self._end(world, Ending(ending), reasons[Ending(ending)])
         except TerrainError as error:
             raise SimulationError(f"at t = {self.time_s:.6g} s, {error}") from error
         except MechanismError as error:
             raise SimulationError(str(error)) from error
         return rows
 
-    def _retire_ended(self) -> None:
-        for world, ending in enumerate(self._recorder.endings.tolist()):
-            if ending and world not in self._reasons:
-                self._reasons[world] = (_REASONS if self._coupler else _TIRE_REASONS)[Ending(ending)]
-                self._system.running[world] = False
-                if self._coupler:
-                    self._coupler.retire(world)
+    def stop(self, world: int, reason: str) -> None:
+        """End a world that is still running, as completed."""
+        self._end(world, Ending.STOPPED, reason)
+
+    def _end(self, world: int, ending: Ending, reason: str) -> None:
+        if world in self._reasons:
+            return
+        self._reasons[world] = reason
+        self._recorder.endings[world] = ending
+        self._system.running[world] = False
+        if self.terrain:
+            self.terrain.retire(world)
+
+    def _end_failed(self) -> None:
+        """Nothing of the exchange in which a world failed is recorded."""
+        for world, cause in getattr(self.terrain, "faults", dict)().items():
+            self._end(world, Ending.FAULT, f"at t = {self._recorder.steps[world] * self.steps.rig_s:.6g} s, {cause}")
+        for world, cause in getattr(self._system, "faults", dict)().items():
+            self._end(world, Ending.FAULT, cause)
+
+    def state(self) -> State:
+        """All that a simulation of the same specifications needs to go on from here. Take it between advances."""
+        return {
+            "system": self._system.state(),
+            "recorder": self._recorder.state(),
+            "reasons": {str(world): np.frombuffer(text.encode(), np.uint8) for world, text in self._reasons.items()},
+        } | ({"terrain": self.terrain.state()} if self.terrain else {})
+
+    def restore(self, state: State) -> None:
+        """Make a freshly built simulation go on, with the same bits, from where `state` was taken."""
+        self._system.restore(state["system"])
+        self._recorder.restore(state["recorder"])
+        # A file need not keep a mapping that is empty.
+        self._reasons = {int(world): text.tobytes().decode() for world, text in state.get("reasons", {}).items()}
+        if self.terrain:
+            self.terrain.restore(state.get("terrain", {}))
+
+    def scene(self, world: int) -> Scene:
+        hub = self._system.bodies[world, HUB]
+        pose = WheelPose(self._specs[world].wheel, hub["position_m"].copy(), hub["orientation"].copy())
+        return Scene((pose,), np.zeros((0, 2, 3)), np.zeros((0, 2, 3)), self._rigs[world].placement)
 
     def _roll(self) -> tuple[History, Array]:
         """Advance on handling tires, but not past an end time: no function need be sound beyond it."""
@@ -109,7 +159,7 @@ class Simulation:
         return self._reasons.get(world)
 
     def failed(self, world: int) -> bool:
-        return bool(self._recorder.endings[world] == Ending.FLOOR)
+        return self._recorder.endings[world] in (Ending.FLOOR, Ending.FAULT)
 
     def expected_end_s(self, world: int) -> float | None:
         """When the run ended, or should: at the end time, or at the end of the patch if the speed is prescribed."""

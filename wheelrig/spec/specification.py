@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
 
 from wheelrig.spec.display import Output, Plots, Visualization
-from wheelrig.spec.fields import Section, word
+from wheelrig.spec.fields import Section, Vector, word
 from wheelrig.spec.overrides import inline_form_path
 from wheelrig.spec.problems import Place, Source, SpecError
 from wheelrig.spec.rig_model import RigModel
@@ -26,6 +26,12 @@ class Origin:
     name: str = field(default="specification", compare=False)
     tree: Node = field(default_factory=lambda: Node(None, Place(Source("specification"))), compare=False, repr=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
+
+
+@dataclass(frozen=True)
+class MountedWheel:
+    wheel: Wheel
+    offset_m: Vector = (0.0, 0.0, 0.0)  # of its hub from the first wheel's, at the start
 
 
 class Specification(Section):
@@ -74,6 +80,11 @@ class Specification(Section):
         return abs(self.simulation.gravity[2])
 
     @property
+    def gravity_vector_m_s2(self) -> Vector:
+        """In world axes, in which the surface is level: a slope tilts it in the X-Z plane."""
+        return 0.0, 0.0, -self.gravity_m_s2
+
+    @property
     def moving_kg(self) -> float:
         """The mass that moves vertically: that which weighs as much as the load, but at least the wheel's."""
         return max(self.wheel.mass_kg, self.normal_load_n / self.gravity_m_s2 if self.gravity_m_s2 else 0.0)
@@ -86,6 +97,11 @@ class Specification(Section):
     @property
     def wheel(self) -> Wheel:
         return self.rig.model.wheel
+
+    @property
+    def wheels(self) -> tuple[MountedWheel, ...]:
+        """All that meet the terrain, in the order of the terrain's bodies. The first is `wheel`."""
+        return (MountedWheel(self.wheel),)
 
     def problem(self, dotted_key: str, message: str) -> SpecError:
         """A refusal found after loading, placed where the key is written or, if it is omitted, at its section."""

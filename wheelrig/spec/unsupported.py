@@ -9,11 +9,9 @@ from wheelrig.spec.tree import Node, Reported, split
 from wheelrig.wheels import HANDLING_TIRES
 
 _GIVE_A_LOAD = "; give `normal_load` in N"
-_GIVE_A_SOIL = "; give `soil_properties`"
 
 # Each key, and what to do instead.
 LATER_KEYS = {
-    "sweep": "; run each case with --set",
     "forces": "",
     "vehicle": "",
     "test.slope": "",
@@ -24,9 +22,6 @@ LATER_KEYS = {
     "rig.vehicle": "",
     "rig.rig.mass": _GIVE_A_LOAD,
     "rig.model.suspension_json": "; the rig takes a bare wheel",
-    "terrain.soil": _GIVE_A_SOIL,
-    "terrain.crm.soil": _GIVE_A_SOIL,
-    "terrain.crm.soil_properties.friction_angle": "; give `mu_fric_s` and `mu_fric_2`",
 }
 
 FORMER_TIRES = ("MFTire", "PacejkaTire")

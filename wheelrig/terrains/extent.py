@@ -4,14 +4,25 @@ import math
 from collections.abc import Iterator
 
 from wheelrig.spec import SpecError, Specification
+from wheelrig.terrains.kind import Placement, kind_of
 from wheelrig.terrains.speeds import slip_angles_rad
+from wheelrig.wheels import Wheel
 
 Size = tuple[float, float, float]
 
 
-def wheel_extent_m(spec: Specification) -> Size:
-    """The box that the wheel sweeps as it turns, along its heading, across it and upright."""
-    wheel, camber_rad = spec.wheel, abs(spec.rig.camber_rad)
+def hub_starts_m(spec: Specification, placement: Placement) -> list[Size]:
+    """Where the hub of each of the wheels begins."""
+    camber_rad = spec.rig.camber_rad
+    reach_m = max(each.wheel.reach_below_hub_m(camber_rad) - each.offset_m[2] for each in spec.wheels)
+    first_z_m = placement.surface_z_m + kind_of(spec).landing_gap_m(spec) + reach_m
+    offsets_m = (each.offset_m for each in spec.wheels)
+    return [(placement.hub_x_m + x_m, placement.centre_y_m + y_m, first_z_m + z_m) for x_m, y_m, z_m in offsets_m]
+
+
+def wheel_extent_m(spec: Specification, wheel: Wheel | None = None) -> Size:
+    """The box that a wheel, by default the first, sweeps as it turns: along its heading, across it and upright."""
+    wheel, camber_rad = wheel or spec.wheel, abs(spec.rig.camber_rad)
     across_m = wheel.width_m * math.cos(camber_rad) + 2 * wheel.outer_radius_m * math.sin(camber_rad)
     return 2 * wheel.outer_radius_m, across_m, 2 * wheel.reach_below_hub_m(camber_rad)
 

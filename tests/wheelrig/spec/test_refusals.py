@@ -134,17 +134,14 @@ def test_one_fault_in_an_override(project, override, words):
         ("rig.model.suspension_json=front.json", "suspension_json"),
         ("rig.model.assembly=mechanism", "mechanism"),
         (f"{SOIL}.rheology_model=mcc", "MCC"),
-        (f"{SOIL}.friction_angle=30", "friction_angle"),
         ("terrain.solver.kernel.kernel_type=WENDLAND", "WENDLAND"),
         ("terrain.solver.particle_shifting.shifting_method=DIFFUSION_XSPH", "DIFFUSION_XSPH"),
         ("terrain.solver.boundary_conditions.boundary_method=HOLMES", "HOLMES"),
         ("terrain.solver.discretization.use_consistent_gradient_discretization=true", "use_consistent_gradient"),
         ("test.angular_speed.type=CONTROLLER", "CONTROLLER"),
-        ("sweep.vary=1", "sweep"),
         ("rig.forces=[a]", "forces"),
         ("vehicle.mass=1", "vehicle"),
         ("test.slope=5", "test.slope"),
-        ("terrain.soil=grc-1", "terrain.soil"),
     ],
 )
 def test_later_features_are_refused_by_name(project, override, name):
