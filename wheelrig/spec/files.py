@@ -50,14 +50,20 @@ def read_mapping(path: Path, reader: Reader, named_at: Place, problems: list[Pro
         circle = " → ".join(shown(link) for link in chain)
         raise SpecError([named_at.problem(f"the files name each other in a circle: {circle}")])
     place = Place(Source(shown(path), (path.parent,), chain))
+    root = reader(read_bytes(path, named_at), place, problems)
+    if not isinstance(root.value, dict):
+        raise SpecError([root.place.problem("must be a mapping of keys to values" if root.value else "is empty")])
+    return root
+
+
+def read_bytes(path: Path, named_at: Place) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise SpecError([named_at.problem(f"cannot read {shown(path)}: {error.strerror}")]) from None
     if len(content) > MAX_FILE_BYTES:
-        raise SpecError([place.problem(f"is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")])
-    root = reader(content, place, problems)
-    if not isinstance(root.value, dict):
-        raise SpecError([root.place.problem("must be a mapping of keys to values" if root.value else "is empty")])
-    return root
+        raise SpecError(
+            [Place(Source(shown(path))).problem(f"is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")]
+        )
+    return content

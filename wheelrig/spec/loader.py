@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from wheelrig.spec import files, sph_form, unsupported, wheel_files
@@ -37,44 +38,78 @@ def load(
 
     `overrides` are `KEY=VALUE` strings or a mapping of dotted keys; `data_dir` is Chrono's vehicle data folder.
     """
-    file, nowhere = Path(path).absolute(), Place(Source(""))
-    if not os.path.isfile(file):
-        raise SpecError([nowhere.problem(files.why_missing(file))])
-    if data_dir is not None and not os.path.isdir(data_dir):
-        raise SpecError([Place(Source("--data-dir")).problem(f"there is no folder {data_dir}")])
-    problems: list[Problem] = []
-    root = files.read_mapping(file.parent.resolve() / file.name, read_yaml, nowhere, problems)
-    if not any(root.find(key) for key in ("terrain", "test")) and root.text("type").upper() != "WHEEL_RIG":
-        message = "is not a simulation file; give the one with `type: WHEEL_RIG`, which names the rig and the terrain"
-        raise SpecError([root.place.problem(message)])
+    return Variants(path, overrides, data_dir).load()
 
-    loading = _Loading(root, problems)
-    loading.gather(setting.parse(overrides, problems))
-    spec = loading.check(None if data_dir is None else Path(data_dir).absolute())
-    if spec is None or problems:
-        raise SpecError(problems)
-    spec._origin = Origin(file.stem, root, tuple(start_up_notes(spec, root, loading.unread)))
-    return spec
+
+@dataclass
+class _Memory:
+    """What the variants of one file share, with the problems that it had."""
+
+    trees: dict[tuple[Path, ...], tuple[Node, list[Problem]]] = field(default_factory=dict)
+    models: dict[Hashable, tuple[Node, list[str], list[Problem]]] = field(default_factory=dict)
+
+
+class Variants:
+    """Many specifications from one file. Each file is read once, and each distinct wheel is built once."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], overrides: Overrides = (), data_dir: str | os.PathLike[str] | None = None
+    ) -> None:
+        file, nowhere = Path(path).absolute(), Place(Source(""))
+        if not os.path.isfile(file):
+            raise SpecError([nowhere.problem(files.why_missing(file))])
+        if data_dir is not None and not os.path.isdir(data_dir):
+            raise SpecError([Place(Source("--data-dir")).problem(f"there is no folder {data_dir}")])
+        self.name = file.stem
+        self.problems: list[Problem] = []  # those that every variant has, as far as reading shows
+        root = files.read_mapping(file.parent.resolve() / file.name, read_yaml, nowhere, self.problems)
+        if not any(root.find(key) for key in ("terrain", "test")) and root.text("type").upper() != "WHEEL_RIG":
+            message = (
+                "is not a simulation file; give the one with `type: WHEEL_RIG`, which names the rig and the terrain"
+            )
+            raise SpecError([root.place.problem(message)])
+        given = setting.parse(overrides, self.problems)
+        _Loading(root, self.problems, _Memory()).apply([each for each in given if each.path[0] == "sweep"])
+        self.sweep = root.take("sweep")  # the block, not yet validated
+        self.overrides = [each for each in given if each.path[0] != "sweep"]
+        self._root = root
+        self._data_dir = None if data_dir is None else Path(data_dir).absolute()
+        self._memory = _Memory()
+
+    def load(self, changes: Sequence[Override] = ()) -> Specification:
+        """The file with its common overrides, and then these."""
+        root, problems = self._root.copy(), list(self.problems)
+        overrides = [Override(path, node.copy()) for path, node in (*self.overrides, *changes)]
+        loading = _Loading(root, problems, self._memory)
+        loading.gather(overrides)
+        spec = loading.check(self._data_dir)
+        if spec is None or problems:
+            raise SpecError(problems)
+        spec._origin = Origin(self.name, root, tuple(start_up_notes(spec, root, loading.unread)))
+        return spec
 
 
 class _Loading:
     """One tree on its way to a specification. A step that fails leaves its part marked, and the others go on."""
 
-    def __init__(self, root: Node, problems: list[Problem]) -> None:
+    def __init__(self, root: Node, problems: list[Problem], memory: _Memory) -> None:
         self._root = root
         self._problems = problems
+        self._memory = memory
         self._versions_checked: set[KeyPath] = set()
+        self._rig_changes: list[Place] = []
         self.unread: list[str] = []  # dotted keys that were set aside as having no effect
 
     def gather(self, overrides: list[Override]) -> None:
         """Put the named files and the overrides in place, with the terrain in its inline form."""
+        self._rig_changes = [override.node.place for override in overrides if _reaches_the_model(override.path)]
         if (output := self._root.find("output")) is not None and isinstance(output.value, dict):
             self._rename_older_format_key(output.value)
-        self._apply([override for override in overrides if not _must_wait(override.path)])
+        self.apply([override for override in overrides if not _must_wait(override.path)])
         self._open(("terrain",))
         if (terrain := self._root.find("terrain")) is not None and sph_form.is_meant(terrain):
             self._rewrite_sph_terrain(terrain)
-        self._apply([override for override in overrides if _must_wait(override.path)])
+        self.apply([override for override in overrides if _must_wait(override.path)])
 
         for path in _YAML_FILES:
             self._open(path)
@@ -87,14 +122,26 @@ class _Loading:
 
     def check(self, data_dir: Path | None) -> Specification | None:
         self._problems += [*unsupported.refuse_keys(self._root), *unsupported.refuse_kinds(self._root)]
+        idle = self._take_keys_idle_on_this_terrain()
         if (model := self._root.find("rig", "model")) is not None and model.outcome is None:
-            self.unread += [dotted(["rig.model", *path]) for path in wheel_files.take_unread_json_keys(model)]
-        self._take_keys_idle_on_this_terrain()
-        if model is not None and model.outcome is None:
-            wheel_files.build_wheel(model, data_dir, self._problems)
+            self._build_model(model, data_dir)
+        self.unread += idle
         return validate(Specification, self._root, self._problems)
 
-    def _take_keys_idle_on_this_terrain(self) -> None:
+    def _build_model(self, model: Node, data_dir: Path | None) -> None:
+        # Where a value was written decides where its files are sought, and where its faults are placed.
+        content = (repr(model.plain()), *self._rig_changes)
+        if content not in self._memory.models:
+            problems: list[Problem] = []
+            unread = [dotted(["rig.model", *path]) for path in wheel_files.take_unread_json_keys(model)]
+            wheel_files.build_wheel(model, data_dir, problems)
+            self._memory.models[content] = model, unread, problems
+        built, unread, problems = self._memory.models[content]
+        model.value, model.outcome = built.value, built.outcome
+        self.unread += unread
+        self._problems += problems
+
+    def _take_keys_idle_on_this_terrain(self) -> list[str]:
         kind = self._root.text("terrain", "type").upper()
         idle: list[KeyPath] = [("terrain", section) for section in other_sections(kind)]
         if kind in KINDS and kind not in BEDS:
@@ -102,14 +149,14 @@ class _Loading:
         if kind in ("SCM", "CRM"):
             idle += [_TIRE_MATERIAL, *(("rig", "model", "parameters", key) for key in ("friction", "restitution"))]
         idle += [(*_TIRE_MATERIAL, key) for key in ("Properties", "Coefficients")]
-        self.unread += [dotted(path) for path in idle if self._root.take(*path) is not None]
+        return [dotted(path) for path in idle if self._root.take(*path) is not None]
 
     @staticmethod
     def _rename_older_format_key(output: dict[str, Node]) -> None:
         if "type" in output and "format" not in output:
             output["format"] = output.pop("type")
 
-    def _apply(self, overrides: list[Override]) -> None:
+    def apply(self, overrides: list[Override]) -> None:
         for override in overrides:
             with self._collecting():
                 setting.apply(override, self._root, self._open)
@@ -126,8 +173,20 @@ class _Loading:
         if folders:
             with self._collecting():
                 reader = read_json if path in _JSON_FILES else read_yaml
-                content = files.read_mapping(files.locate(node, folders), reader, node.place, self._problems)
+                content = self._read(files.locate(node, folders), reader, node.place)
                 node.value, node.place, node.outcome = content.value, content.place, None
+
+    def _read(self, file: Path, reader: files.Reader, named_at: Place) -> Node:
+        chain = (*named_at.source.chain, file)
+        if chain not in self._memory.trees:
+            known = len(self._problems)
+            self._memory.trees[chain] = (
+                files.read_mapping(file, reader, named_at, self._problems),
+                self._problems[known:],
+            )
+        tree, problems = self._memory.trees[chain]
+        self._problems += problems
+        return tree.copy()
 
     def _rewrite_sph_terrain(self, terrain: Node) -> None:
         self._problems += unsupported.refuse_keys(self._root)
@@ -162,3 +221,7 @@ class _Loading:
 def _must_wait(path: KeyPath) -> bool:
     """Whether an override reaches into a part that others may yet replace or move: the soil, or a JSON file."""
     return path[:2] in (("terrain", "patch"), ("terrain", "crm")) or (path[:3] in _JSON_FILES and len(path) > 3)
+
+
+def _reaches_the_model(path: KeyPath) -> bool:
+    return path[:2] in (("rig",), ("rig", "model"))

@@ -41,22 +41,34 @@ def parse(overrides: Overrides, problems: list[Problem]) -> list[Override]:
         key, equals, text = (entry, "=", "") if isinstance(overrides, Mapping) else entry.partition("=")
         place = Place(source, key=key.strip())
         try:
-            if not equals or not _KEY.fullmatch(place.key):
+            if not equals or not is_key(place.key):
                 raise SpecError([place.problem("must be KEY=VALUE with a dotted key, such as test.normal_load=500")])
             if isinstance(overrides, Mapping):
-                node = _from_python(overrides[key], place, Budget(), depth=0)
+                node = from_python(overrides[key], place)
             else:
-                node = _from_text(text.strip(), place, problems)
-            parsed.append(Override(inline_form_path(split(place.key)), node))
+                node = from_text(text.strip(), place, problems)
+            parsed.append(Override(path_of(place.key), node))
         except SpecError as error:
             problems += error.problems
     return parsed
 
 
-def _from_text(text: str, place: Place, problems: list[Problem]) -> Node:
+def is_key(text: str) -> bool:
+    return _KEY.fullmatch(text) is not None
+
+
+def path_of(key: str) -> tuple[str, ...]:
+    return inline_form_path(split(key))
+
+
+def from_text(text: str, place: Place, problems: list[Problem]) -> Node:
     if text.startswith(("[", "{", '"', "'")):
         return read_yaml(text.encode(errors="surrogateescape"), place, problems)
     return Node(None if text in NULL_WORDS else text, place)
+
+
+def from_python(value: Any, place: Place) -> Node:
+    return _from_python(value, place, Budget(), depth=0)
 
 
 def _from_python(value: Any, place: Place, budget: Budget, depth: int) -> Node:
@@ -65,7 +77,7 @@ def _from_python(value: Any, place: Place, budget: Budget, depth: int) -> Node:
         value = value.tolist()
     if isinstance(value, Mapping):
         return Node({str(k): _from_python(v, place.child(str(k)), budget, depth + 1) for k, v in value.items()}, place)
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return Node([_from_python(v, place.child(index), budget, depth + 1) for index, v in enumerate(value)], place)
     return Node(None if value is None else str(value), place)
 

@@ -19,7 +19,7 @@ class Reported:
     """Stands where something is unreadable or invalid. That has been reported, so nothing more is said of it."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Node:
     """A value and its place. None is an explicit `null`, which counts as omitted; a key with no value holds ""."""
 
@@ -68,6 +68,14 @@ class Node:
         if parent is not None and isinstance(parent.value, dict):
             parent.value.pop(path[-1], None)
         return node
+
+    def copy(self) -> "Node":
+        """A tree that can be changed without changing this one."""
+        if isinstance(self.value, dict):
+            return Node({key: child.copy() for key, child in self.value.items()}, self.place, self.outcome)
+        if isinstance(self.value, list):
+            return Node([child.copy() for child in self.value], self.place, self.outcome)
+        return Node(self.value, self.place, self.outcome)
 
     def plain(self) -> Any:
         """What pydantic validates."""
