@@ -1,0 +1,201 @@
+"""The bodies and connections that every template is translated into, in the suspension's frame at the design pose."""
+
+import math
+from enum import Enum
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wheelrig.suspensions import frames, mobility
+from wheelrig.suspensions.base import SuspensionError, SuspensionJson
+from wheelrig.suspensions.frames import CHASSIS_AXES, Array
+from wheelrig.suspensions.laws import BushingData, ForceLaw, Law, TorqueLaw
+
+# The two bodies that the rig provides, under the names that generic files know them by.
+CHASSIS, RACK = "Chassis", "Steering"
+
+Pair = tuple[str, str]
+LineKind = Literal["link", "spring", "damper"]
+
+
+class Kind(Enum):
+    """The motions that a joint holds: sliding along its x, y and z axes (0 to 2), and turning about them (3 to 5).
+
+    The line or plane of a point joint is fixed in the first body. A universal joint's x axis is fixed in the first
+    body, and its y axis in the second.
+    """
+
+    WELD = 0, 1, 2, 3, 4, 5
+    REVOLUTE = 0, 1, 2, 3, 4
+    PRISMATIC = 0, 1, 3, 4, 5
+    CYLINDRICAL = 0, 1, 3, 4
+    UNIVERSAL = 0, 1, 2, 5
+    SPHERICAL = 0, 1, 2
+    POINT_LINE = 1, 2
+    POINT_PLANE = (2,)
+
+
+class Body(NamedTuple):
+    mass_kg: float
+    centre_m: Array
+    inertia_kg_m2: Array  # a tensor in the chassis's axes
+
+
+class Joint(NamedTuple):
+    name: str
+    key: str  # of the part in the file
+    bodies: Pair
+    kind: Kind
+    point_m: Array
+    axes: Array
+    bushing: BushingData | None
+
+
+class Rod(NamedTuple):
+    name: str
+    key: str
+    bodies: Pair
+    points_m: Array  # (2, 3)
+
+
+class Spring(NamedTuple):
+    name: str
+    bodies: Pair
+    points_m: Array
+    law: ForceLaw
+
+
+class TorsionSpring(NamedTuple):
+    name: str
+    bodies: Pair
+    axis: Array  # fixed in the first body
+    law: TorqueLaw
+
+
+class Line(NamedTuple):
+    """For drawing."""
+
+    kind: LineKind
+    bodies: Pair
+    points_m: Array
+
+
+class Linkage:
+    """The left corner of a suspension. A template fills it, and it is only read after `finish`."""
+
+    def __init__(self, file: SuspensionJson) -> None:
+        self.bodies: dict[str, Body] = {}
+        self.joints: list[Joint] = []
+        self.rods: list[Rod] = []
+        self.springs: list[Spring] = []
+        self.torsion_springs: list[TorsionSpring] = []
+        self.lines: list[Line] = []
+        self.notes: list[str] = []  # for the user at start-up
+        self.description = f"{file.name} ({file.template})" if file.name else file.template
+        self.hub_carrier = CHASSIS
+        self.has_travel = False
+        self.hub_m = np.array(file.spindle.centre)
+        self.spindle_kg = file.spindle.mass
+        self.spindle_inertia_kg_m2 = np.add(file.spindle.inertia, (0.0, file.axle.inertia, 0.0))
+        # Rz(−toe) Rx(−camber)
+        yaw, roll = math.radians(-file.toe_deg) / 2, math.radians(-file.camber_deg) / 2
+        cos_yaw, sin_yaw, cos_roll, sin_roll = math.cos(yaw), math.sin(yaw), math.cos(roll), math.sin(roll)
+        self.hub_orientation = cos_yaw * cos_roll, cos_yaw * sin_roll, sin_yaw * sin_roll, sin_yaw * cos_roll
+
+    @property
+    def axle(self) -> Array:
+        return frames.from_quaternion(self.hub_orientation)[:, 1]
+
+    @property
+    def mass_kg(self) -> float:
+        return self.spindle_kg + sum(body.mass_kg for body in self.bodies.values())
+
+    @property
+    def steerable(self) -> bool:
+        return any(RACK in part.bodies for part in self._connections())
+
+    @property
+    def topology(self) -> tuple[object, ...]:
+        """Equal for linkages that differ only in their numbers."""
+        kinds = tuple((joint.kind, joint.bushing is None) for joint in self.joints)
+        stops = tuple(spring.law.shortest is None for spring in self.springs)
+        ends = tuple((type(part).__name__, part.bodies) for part in self._connections())
+        return tuple(self.bodies), self.hub_carrier, self.has_travel, kinds, stops, ends
+
+    def add_body(
+        self, name: str, mass_kg: float, centre_m: ArrayLike, inertia_kg_m2: Array, axes: Array = CHASSIS_AXES
+    ) -> str:
+        """The inertia is a tensor in the given axes. Returns the name."""
+        self.bodies[name] = Body(mass_kg, np.array(centre_m, float), axes @ inertia_kg_m2 @ axes.T)
+        return name
+
+    def add_joint(
+        self,
+        name: str,
+        key: str,
+        kind: Kind,
+        bodies: Pair,
+        point_m: ArrayLike,
+        axes: Array = CHASSIS_AXES,
+        bushing: BushingData | None = None,
+    ) -> None:
+        self.joints.append(Joint(name, key, bodies, kind, np.array(point_m, float), axes, bushing))
+
+    def add_rod(self, name: str, key: str, bodies: Pair, first_m: ArrayLike, second_m: ArrayLike) -> None:
+        """A fixed distance, with no mass."""
+        self.rods.append(Rod(name, key, bodies, self._add_line("link", key, bodies, first_m, second_m)))
+
+    def add_spring(
+        self, name: str, key: str, bodies: Pair, first_m: ArrayLike, second_m: ArrayLike, given: ForceLaw
+    ) -> None:
+        self._note_idle_keys(key, given)
+        law = given.effective()
+        points_m = self._add_line("damper" if law.free_length is None else "spring", key, bodies, first_m, second_m)
+        self.springs.append(Spring(name, bodies, points_m, law))
+
+    def add_torsion_spring(self, name: str, key: str, bodies: Pair, axis: ArrayLike, given: TorqueLaw) -> None:
+        self._note_idle_keys(key, given)
+        self.torsion_springs.append(TorsionSpring(name, bodies, np.array(axis, float), given.effective()))
+
+    def outline(self, body: str, *path_m: ArrayLike) -> None:
+        """Draw a body as a path through points. One that has no outline is drawn as a star about its centre."""
+        points_m = np.array(path_m, float)
+        self.lines += [Line("link", (body, body), points_m[index : index + 2]) for index in range(len(points_m) - 1)]
+
+    def finish(self, hub_carrier: str) -> None:
+        self.hub_carrier = hub_carrier
+        held = [(joint, mobility.joint_rows(joint)) for joint in self.joints if joint.bushing is None]
+        motions = mobility.FreeMotions(list(self.bodies))
+        for part, rows in [*held, *((rod, mobility.rod_rows(rod)) for rod in self.rods)]:
+            if not motions.hold(part.bodies, rows):
+                raise SuspensionError(
+                    f"'{part.name}' holds a motion that the other joints already hold, so their forces are not "
+                    "determined; look for points that coincide or lie in line, or use a freer joint or a bushing",
+                    part.key,
+                )
+        self.has_travel = motions.hold((CHASSIS, hub_carrier), mobility.sliding_rows(self.hub_m, frames.Z[None]))
+        self._outline_the_rest()
+
+    def _connections(self) -> list[Joint | Rod | Spring | TorsionSpring]:
+        return [*self.joints, *self.rods, *self.springs, *self.torsion_springs]
+
+    def _add_line(self, kind: LineKind, key: str, bodies: Pair, first_m: ArrayLike, second_m: ArrayLike) -> Array:
+        points_m = np.array([first_m, second_m], float)
+        if np.linalg.norm(points_m[1] - points_m[0]) < frames.SHORTEST_M:
+            raise SuspensionError("has both its ends at one point; they must be apart", key)
+        self.lines.append(Line(kind, bodies, points_m))
+        return points_m
+
+    def _note_idle_keys(self, key: str, law: Law) -> None:
+        note = f"Suspension: the law that {key} has takes no {', '.join(law.idle_keys())}, so that has no effect"
+        if law.idle_keys() and note not in self.notes:
+            self.notes.append(note)
+
+    def _outline_the_rest(self) -> None:
+        drawn = {line.bodies[0] for line in self.lines if line.bodies[0] == line.bodies[1]}
+        held_at = [(body, joint.point_m) for joint in self.joints for body in joint.bodies]
+        held_at += [end for line in self.lines for end in zip(line.bodies, line.points_m, strict=True)]
+        for body, point_m in [*held_at, (self.hub_carrier, self.hub_m)]:
+            if body in self.bodies and body not in drawn:
+                self.outline(body, self.bodies[body].centre_m, point_m)
