@@ -1,25 +1,22 @@
 """The `model` section of the rig file: where its JSON files and meshes are, and the wheel that it describes."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from wheelrig.spec import files
+from wheelrig.spec.json_keys import has_known_template, take_unread
 from wheelrig.spec.problems import Problem, SpecError
 from wheelrig.spec.rig_model import DataPath, WheelModel
-from wheelrig.spec.schema import Schema, suggestion
+from wheelrig.spec.schema import Schema
 from wheelrig.spec.tir_reader import read_tir
-from wheelrig.spec.tree import Node, Reported, split
+from wheelrig.spec.tree import KeyPath, Node, Reported, split
 from wheelrig.spec.validation import validate
 from wheelrig.wheels import ASSEMBLIES, HANDLING_TIRES, HandlingTireJson, RigidTireJson, WheelError, WheelJson
 
-JSON_KEYS = ("wheel_json", "tire_json")
+JSON_KEYS = ("wheel_json", "tire_json", "suspension_json")
 TIRE_MODELS: dict[str, type[RigidTireJson | HandlingTireJson]] = {"RigidTire": RigidTireJson, **HANDLING_TIRES}
 
 _TIR_KEY = "TIR Specification File"
-# Chrono's own files hold these and it does not read them, though they look like keys that it does.
-_NEVER_READ = ("Rolling Resistance Coefficients", "Rim Width", "Rim Radius", "Bottoming Radius")
-
-_KEYS_OF_THE_OTHER_TYPE = {"VEHICLE": ("assembly", "parameters"), "CUSTOM": ("data_path", *JSON_KEYS)}
+_PICTURE_KEY = "Mesh Filename Left"
 
 
 def json_folders(model: Node, name: Node, problems: list[Problem]) -> list[Path] | None:
@@ -37,33 +34,32 @@ def json_folders(model: Node, name: Node, problems: list[Problem]) -> list[Path]
 
 def take_keys_of_the_other_type(model: Node) -> list[str]:
     """Remove the keys that a model of this type does not read, and name them."""
-    keys = _KEYS_OF_THE_OTHER_TYPE.get(model.text("type").upper() or "VEHICLE", ())
+    kind, keys = model.text("type").upper() or "VEHICLE", []
+    if kind == "VEHICLE":
+        keys = ["assembly", "parameters"]
+    elif kind == "CUSTOM":
+        # A built-in wheel can sit on a suspension, and any other assembly can take its wheel from the JSON files.
+        keys = ["wheel_json", "tire_json"] if model.text("assembly") in ASSEMBLIES else ["suspension_json"]
+        if not any(model.find(key) for key in JSON_KEYS if key not in keys):
+            keys.insert(0, "data_path")
     return [key for key in keys if model.take(key) is not None]
 
 
-def take_unread_json_keys(model: Node) -> list[tuple[str, ...]]:
+def take_unread_json_keys(model: Node) -> list[KeyPath]:
     """Remove what Chrono's JSON holds beyond the rig's needs, and name it. A misspelt key stays, as an error."""
-    taken: list[tuple[str, ...]] = []
+    taken: list[KeyPath] = []
     template = model.text("tire_json", "Template")
     if template not in HANDLING_TIRES and model.take("tire") is not None:
         taken.append(("tire",))
+    model.take("wheel_json", "Visualization")
     for file_key, json_model in (("wheel_json", WheelJson), ("tire_json", TIRE_MODELS.get(template))):
         if json_model and (content := model.find(file_key)) is not None:
-            content.take("Visualization")
-            taken += _take_unread(content, Schema.of(json_model), (file_key,))
+            taken += take_unread(content, Schema.of(json_model), (file_key,), unnamed=("Visualization",))
+    if (suspension := model.find("suspension_json")) is not None:
+        from wheelrig.spec.suspension_files import take_unread_keys
+
+        taken += [("suspension_json", *path) for path in take_unread_keys(suspension)]
     return taken
-
-
-def _take_unread(section: Node, schema: Schema, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    known = schema.keys
-    if not (known and isinstance(section.value, dict)):
-        return
-    for key, node in list(section.value.items()):
-        if key in known:
-            yield from _take_unread(node, known[key], (*path, key))
-        elif node.place.source.is_file and (key in _NEVER_READ or suggestion(key, known) is None):
-            section.take(key)
-            yield (*path, key)
 
 
 def build_wheel(model: Node, data_dir: Path | None, problems: list[Problem]) -> None:
@@ -75,6 +71,10 @@ def build_wheel(model: Node, data_dir: Path | None, problems: list[Problem]) -> 
         _check_parameters(model, model.value, problems)
     if (tire := model.find("tire_json")) is not None and tire.outcome is None:
         _check_tire(tire, data_dir, problems)
+    if (suspension := model.find("suspension_json")) is not None and suspension.outcome is None:
+        from wheelrig.spec.suspension_files import check_suspension
+
+        check_suspension(suspension, problems)
 
     valid = validate(WheelModel, model, problems)
     if valid is not None:
@@ -92,15 +92,11 @@ def _check_tire(tire: Node, data_dir: Path | None, problems: list[Problem]) -> N
         folders, remedy = [folder, *folder.parents], ", here or in a folder above; name the folder with --data-dir"
     else:
         folders, remedy = [data_dir], ""
-    template = tire.text("Template")
-    if template not in TIRE_MODELS:
-        meant = suggestion(template, TIRE_MODELS)
-        fault = f"unknown word {template!r}" + (f" (did you mean {meant}?)" if meant else "")
-        message = f"{fault if template else 'is required'}; allowed: {', '.join(TIRE_MODELS)}"
-        problems.append(tire.place_of(["Template"]).problem(message))
-        tire.outcome = Reported()
+    if not has_known_template(tire, TIRE_MODELS, problems):
         return
-    _make_absolute(tire.find("Contact Mesh", "Mesh Filename"), folders, remedy, problems)
+    template = tire.text("Template")
+    _keep_only_the_picture(tire, folders)
+    make_absolute(tire.find("Contact Mesh", "Mesh Filename"), folders, remedy, problems)
     if template == "Pac02Tire" and (name := tire.take(_TIR_KEY)) is not None:
         try:
             path = files.locate(name, _search_folders(name, folders), remedy)
@@ -110,6 +106,15 @@ def _check_tire(tire: Node, data_dir: Path | None, problems: list[Problem]) -> N
             tire.outcome = Reported()
             return
     validate(TIRE_MODELS[template], tire, problems)
+
+
+def _keep_only_the_picture(tire: Node, folders: list[Path]) -> None:
+    """Reduce `Visualization` to its mesh's absolute path. A picture that is missing does not refuse a run."""
+    name, section = tire.find("Visualization", _PICTURE_KEY), tire.take("Visualization")
+    if name is not None and section is not None and isinstance(tire.value, dict):
+        make_absolute(name, folders, "", problems=[])
+        if name.outcome is None and name.value and isinstance(name.value, str):
+            tire.value["Visualization"] = Node({_PICTURE_KEY: name}, section.place)
 
 
 def _lay_under(tire: Node, read: Node, problems: list[Problem]) -> None:
@@ -126,13 +131,15 @@ def _lay_under(tire: Node, read: Node, problems: list[Problem]) -> None:
 def _check_parameters(model: Node, entries: dict[str, Node], problems: list[Problem]) -> None:
     """The assembly decides which keys `parameters` takes."""
     parameters = entries["parameters"] = model.find("parameters") or Node({}, model.place.child("parameters"))
+    if parameters.outcome is not None:
+        return
     parameters.value = parameters.value or {}
     assembly = model.text("assembly")
     if assembly not in ASSEMBLIES:
         parameters.outcome = Reported()
         return
     if assembly == "mesh":
-        _make_absolute(parameters.find("file"), [], "", problems)
+        make_absolute(parameters.find("file"), [], "", problems)
     validate(ASSEMBLIES[assembly], parameters, problems)
 
 
@@ -141,7 +148,7 @@ def _search_folders(name: Node, folders: list[Path]) -> list[Path]:
     return [*folders, *([] if folders and name.place.source.is_file else name.place.source.folders)]
 
 
-def _make_absolute(name: Node | None, folders: list[Path], remedy: str, problems: list[Problem]) -> None:
+def make_absolute(name: Node | None, folders: list[Path], remedy: str, problems: list[Problem]) -> None:
     """Find a mesh."""
     if name is not None and name.value and isinstance(name.value, str):
         try:

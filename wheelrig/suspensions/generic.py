@@ -149,9 +149,9 @@ class GenericWheeledSuspension(SuspensionJson):
         """It bears no wheel and nothing turns it, so it is fixed to its carrier."""
         name, centre_m = "Spindle (right)", _MIRROR @ self.spindle.centre
         linkage.add_body(name, self.spindle.mass, centre_m, np.diag(self.spindle.inertia))
-        linkage.add_joint("right bearing", _ATTACHMENT, Kind.WELD, (carrier, name), centre_m)
+        linkage.add_joint("right bearing", Kind.WELD, (carrier, name), centre_m)
         if self.independent:
-            linkage.add_joint("right height lock", "Independent", Kind.POINT_PLANE, (CHASSIS, name), centre_m)
+            linkage.add_joint("right height lock", Kind.POINT_PLANE, (CHASSIS, name), centre_m)
 
     def _refuse_repeated_names(self) -> None:
         taken = {CHASSIS, RACK, "Spindle (right)"}
@@ -210,7 +210,7 @@ def _add_connection(linkage: Linkage, item: Connection, key: str, side: Side, bo
         kind = _KINDS[item.type]
         # The file fixes a line or a plane in its second body.
         ordered = (bodies[1], bodies[0]) if kind in (Kind.POINT_LINE, Kind.POINT_PLANE) else bodies
-        linkage.add_joint(name, key, kind, ordered, reflection @ item.position, side.frame(item.rotation), item.bushing)
+        linkage.add_joint(name, kind, ordered, reflection @ item.position, side.frame(item.rotation), item.bushing)
     elif isinstance(item, GenericSpring):
         linkage.add_spring(name, key, bodies, reflection @ item.first_point, reflection @ item.second_point, item)
     elif isinstance(item, GenericRod):

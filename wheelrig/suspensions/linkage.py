@@ -44,7 +44,6 @@ class Body(NamedTuple):
 
 class Joint(NamedTuple):
     name: str
-    key: str  # of the part in the file
     bodies: Pair
     kind: Kind
     point_m: Array
@@ -54,7 +53,6 @@ class Joint(NamedTuple):
 
 class Rod(NamedTuple):
     name: str
-    key: str
     bodies: Pair
     points_m: Array  # (2, 3)
 
@@ -133,18 +131,17 @@ class Linkage:
     def add_joint(
         self,
         name: str,
-        key: str,
         kind: Kind,
         bodies: Pair,
         point_m: ArrayLike,
         axes: Array = CHASSIS_AXES,
         bushing: BushingData | None = None,
     ) -> None:
-        self.joints.append(Joint(name, key, bodies, kind, np.array(point_m, float), axes, bushing))
+        self.joints.append(Joint(name, bodies, kind, np.array(point_m, float), axes, bushing))
 
     def add_rod(self, name: str, key: str, bodies: Pair, first_m: ArrayLike, second_m: ArrayLike) -> None:
         """A fixed distance, with no mass."""
-        self.rods.append(Rod(name, key, bodies, self._add_line("link", key, bodies, first_m, second_m)))
+        self.rods.append(Rod(name, bodies, self._add_line("link", key, bodies, first_m, second_m)))
 
     def add_spring(
         self, name: str, key: str, bodies: Pair, first_m: ArrayLike, second_m: ArrayLike, given: ForceLaw
@@ -165,17 +162,28 @@ class Linkage:
 
     def finish(self, hub_carrier: str) -> None:
         self.hub_carrier = hub_carrier
-        held = [(joint, mobility.joint_rows(joint)) for joint in self.joints if joint.bushing is None]
-        motions = mobility.FreeMotions(list(self.bodies))
-        for part, rows in [*held, *((rod, mobility.rod_rows(rod)) for rod in self.rods)]:
-            if not motions.hold(part.bodies, rows):
-                raise SuspensionError(
-                    f"'{part.name}' holds a motion that the other joints already hold, so their forces are not "
-                    "determined; look for points that coincide or lie in line, or use a freer joint or a bushing",
-                    part.key,
-                )
-        self.has_travel = motions.hold((CHASSIS, hub_carrier), mobility.sliding_rows(self.hub_m, frames.Z[None]))
+        self._check_mobility()
         self._outline_the_rest()
+
+    def _check_mobility(self) -> None:
+        motions, wheel = mobility.FreeMotions(self.bodies), (CHASSIS, self.hub_carrier)
+        joint_rows = [(joint, mobility.frame_rows(joint.point_m, joint.axes)) for joint in self.joints]
+        motions.hold(*((joint.bodies, rows[list(joint.kind.value)]) for joint, rows in joint_rows if not joint.bushing))
+        motions.hold(*((rod.bodies, mobility.length_row(rod.points_m)) for rod in self.rods))
+        self.has_travel = motions.hold((wheel, mobility.frame_rows(self.hub_m, CHASSIS_AXES)[2:3]))
+
+        for joint, rows in joint_rows:
+            if joint.bushing:
+                motions.hold((joint.bodies, rows if joint.bushing.free else rows[list(joint.kind.value)]))
+        motions.hold(*((spring.bodies, mobility.length_row(spring.points_m)) for spring in self.springs))
+        for torsion in self.torsion_springs:
+            motions.hold((torsion.bodies, mobility.frame_rows(self.hub_m, frames.axes(z=torsion.axis, x=frames.X))[5:]))
+        if motions.hold((wheel, mobility.frame_rows(self.hub_m, frames.axes(z=self.axle, x=frames.X))[:5])):
+            raise SuspensionError(
+                "leaves the wheel loose: at one height it can still shift or turn with no spring to resist it; look "
+                "for a missing joint, or for points that lie in line, such as a tierod's end on the steering axis",
+                "",
+            )
 
     def _connections(self) -> list[Joint | Rod | Spring | TorsionSpring]:
         return [*self.joints, *self.rods, *self.springs, *self.torsion_springs]

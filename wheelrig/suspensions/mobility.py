@@ -1,48 +1,45 @@
-"""Which motions a linkage's joints leave free at the design pose, found before any solver is loaded.
+"""Which motions a linkage leaves to the wheel at the design pose, found before any solver is loaded.
 
 A row holds one relative motion of two bodies: it multiplies the difference of their twists about the origin.
 """
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 import numpy as np
 
 from wheelrig.suspensions.frames import Array
 
-if TYPE_CHECKING:
-    from wheelrig.suspensions.linkage import Joint, Rod
+Rows = tuple[tuple[str, str], Array]
 
 # Files round their points and quaternions to about six digits, so a redundant row is not exactly zero.
 _ALREADY_HELD = 1e-5
 
 
-def sliding_rows(point_m: Array, directions: Array) -> Array:
-    return np.hstack([directions, np.cross(point_m, directions)])
+def frame_rows(point_m: Array, axes: Array) -> Array:
+    """Sliding along each axis at a point, then turning about each."""
+    return np.block([[axes.T, np.cross(point_m, axes.T)], [np.zeros((3, 3)), axes.T]])
 
 
-def joint_rows(joint: "Joint") -> Array:
-    turning = np.hstack([np.zeros((3, 3)), joint.axes.T])
-    return np.vstack([sliding_rows(joint.point_m, joint.axes.T), turning])[list(joint.kind.value)]
-
-
-def rod_rows(rod: "Rod") -> Array:
-    along = np.diff(rod.points_m, axis=0)
-    return sliding_rows(rod.points_m[0], along / np.linalg.norm(along))
+def length_row(points_m: Array) -> Array:
+    along = (points_m[1] - points_m[0]) / np.linalg.norm(points_m[1] - points_m[0])
+    return np.concatenate([along, np.cross(points_m[0], along)])[None]
 
 
 class FreeMotions:
     """The twists that remain possible for the named bodies, with all others at rest."""
 
-    def __init__(self, bodies: list[str]) -> None:
-        self._places = np.array(bodies, str)
-        self._projector = np.eye(6 * len(bodies))
+    def __init__(self, bodies: Iterable[str]) -> None:
+        self._bodies = list(bodies)
+        self._projector = np.eye(6 * len(self._bodies))
 
-    def hold(self, bodies: tuple[str, str], rows: Array) -> bool:
-        """Take the rows' motions away. False if one of them was not free."""
-        signs = (self._places == bodies[1]).astype(float) - (self._places == bodies[0])
-        for row in rows:
-            free = self._projector @ np.kron(signs, row)
-            if np.linalg.norm(free) < _ALREADY_HELD:
-                return False
-            self._projector -= np.outer(free, free) / (free @ free)
-        return True
+    def hold(self, *held: Rows) -> bool:
+        """Take the rows' motions away, and tell whether any of them was free."""
+        was_free = False
+        for (first, second), rows in held:
+            signs = np.array([(body == second) - (body == first) for body in self._bodies], float)
+            for row in rows:
+                free = self._projector @ np.kron(signs, row)
+                if np.linalg.norm(free) > _ALREADY_HELD:
+                    self._projector -= np.outer(free, free) / (free @ free)
+                    was_free = True
+        return was_free

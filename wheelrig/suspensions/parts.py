@@ -92,8 +92,8 @@ class Wishbone(Pivots, Part):
         own_axes = axes(x=hinge, z=np.cross(np.subtract(self.back, self.ball), np.subtract(self.front, self.ball)))
         arm = self.add_body(linkage, name, CHASSIS_AXES if in_chassis_axes else own_axes)
         middle = self.back + hinge / 2
-        linkage.add_joint(f"{name} pivot", key, Kind.REVOLUTE, (CHASSIS, arm), middle, axes(z=hinge, x=Z), bushing)
-        linkage.add_joint(f"{name} ball joint", key, Kind.SPHERICAL, (arm, upright), self.ball)
+        linkage.add_joint(f"{name} pivot", Kind.REVOLUTE, (CHASSIS, arm), middle, axes(z=hinge, x=Z), bushing)
+        linkage.add_joint(f"{name} ball joint", Kind.SPHERICAL, (arm, upright), self.ball)
         linkage.outline(arm, self.front, self.ball, self.back)
         return arm
 
@@ -134,7 +134,7 @@ class Tierod(Ends, Bushed):
             ("tierod inner joint", Kind.UNIVERSAL, RACK, self.inner),
             ("tierod outer joint", Kind.SPHERICAL, upright, self.outer),
         ):
-            linkage.add_joint(name, "Tierod", kind, (base, rod), point_m, own_axes, self.bushing)
+            linkage.add_joint(name, kind, (base, rod), point_m, own_axes, self.bushing)
         linkage.outline(rod, self.inner, self.outer)
 
 

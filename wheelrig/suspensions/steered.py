@@ -94,8 +94,8 @@ class MacPhersonStrut(SuspensionJson):
         middle = top - along / 2
         strut = linkage.add_body("strut", self.strut.mass, middle, self.strut.tensor)
         strut_axes = axes(z=along, y=np.cross(np.subtract(self.spring.bottom, self.arm.back), along))
-        linkage.add_joint("strut mount", "Strut", Kind.UNIVERSAL, (CHASSIS, strut), top, strut_axes)
-        linkage.add_joint("strut slide", "Strut", Kind.CYLINDRICAL, (strut, upright), middle, strut_axes)
+        linkage.add_joint("strut mount", Kind.UNIVERSAL, (CHASSIS, strut), top, strut_axes)
+        linkage.add_joint("strut slide", Kind.CYLINDRICAL, (strut, upright), middle, strut_axes)
         self.tierod.add(linkage, upright)
         self.spring.add(linkage, "Spring", upright)
         self.shock.add(linkage, "Shock", upright)
@@ -122,8 +122,8 @@ class UniversalLink(Ends, Part):
         if angle_deg < 90 - _SQUARE_WITHIN_DEG:
             linkage.notes.append(f"Suspension: the joint axes of {key} are {angle_deg:.3g}° apart, and are made square")
         cross = axes(x=self.chassis_axis, y=self.link_axis)
-        linkage.add_joint(f"{name} universal joint", key, Kind.UNIVERSAL, (CHASSIS, link), self.inner, cross)
-        linkage.add_joint(f"{name} ball joint", key, Kind.SPHERICAL, (link, upright), self.outer)
+        linkage.add_joint(f"{name} universal joint", Kind.UNIVERSAL, (CHASSIS, link), self.inner, cross)
+        linkage.add_joint(f"{name} ball joint", Kind.SPHERICAL, (link, upright), self.outer)
         linkage.outline(link, self.inner, self.outer)
         return link
 
@@ -175,8 +175,8 @@ class SingleWishbone(SuspensionJson):
         along = span(inner, outer, f"{key}.Location Upright")
         arm = self.arm.add_body(linkage, "control_arm", axes(y=along, x=np.cross(along, Z)))
         hinge = axes(z=X, x=Z)
-        linkage.add_joint("control_arm pivot", key, Kind.REVOLUTE, (CHASSIS, arm), inner, hinge, self.arm.bushing)
-        linkage.add_joint("kingpin", key, Kind.REVOLUTE, (arm, upright), outer)
+        linkage.add_joint("control_arm pivot", Kind.REVOLUTE, (CHASSIS, arm), inner, hinge, self.arm.bushing)
+        linkage.add_joint("kingpin", Kind.REVOLUTE, (arm, upright), outer)
         linkage.outline(arm, inner, outer)
         self.tierod.add(linkage, upright)
         self.shock.add(linkage, "Shock", arm)

@@ -41,7 +41,7 @@ class SemiTrailingArm(SuspensionJson):
         own_axes = axes(x=hinge, z=np.cross(np.subtract(outer, tip), np.subtract(inner, tip)))
         arm = self.arm.add_body(linkage, "trailing_arm", own_axes)
         middle, hinge_axes = inner + hinge / 2, axes(z=hinge, x=Z)
-        linkage.add_joint(f"{arm} pivot", _ARM, Kind.REVOLUTE, (CHASSIS, arm), middle, hinge_axes, self.arm.bushing)
+        linkage.add_joint(f"{arm} pivot", Kind.REVOLUTE, (CHASSIS, arm), middle, hinge_axes, self.arm.bushing)
         linkage.outline(arm, outer, tip, inner)
         linkage.outline(arm, tip, self.spindle.centre)
         self.spring.add(linkage, "Spring", arm)
@@ -74,9 +74,9 @@ class SideLink(Anchored):
         along = span(self.anchor, self.ball, f"{key}.Location Arm")
         link, cross = self.add_body(linkage, name, axes(x=along, y=np.cross(Z, along))), axes(x=self.axis, y=Z)
         linkage.add_joint(
-            f"{name} universal joint", key, Kind.UNIVERSAL, (link, CHASSIS), self.anchor, cross, self.anchor_bushing
+            f"{name} universal joint", Kind.UNIVERSAL, (link, CHASSIS), self.anchor, cross, self.anchor_bushing
         )
-        linkage.add_joint(f"{name} ball joint", key, Kind.SPHERICAL, (link, arm), self.ball, bushing=self.ball_bushing)
+        linkage.add_joint(f"{name} ball joint", Kind.SPHERICAL, (link, arm), self.ball, bushing=self.ball_bushing)
         linkage.outline(link, self.anchor, self.ball)
 
 
@@ -94,7 +94,7 @@ class ThreeLinkIrs(SuspensionJson):
         along = span(tip, anchor, f"{_ARM}.Location Chassis")
         arm = self.arm.add_body(linkage, "trailing_arm", axes(x=along, y=np.cross(Z, along)))
         bushing = self.arm.anchor_bushing
-        linkage.add_joint(f"{arm} ball joint", _ARM, Kind.SPHERICAL, (CHASSIS, arm), anchor, bushing=bushing)
+        linkage.add_joint(f"{arm} ball joint", Kind.SPHERICAL, (CHASSIS, arm), anchor, bushing=bushing)
         self.upper_link.add(linkage, "upper_link", "Upper Link", arm)
         self.lower_link.add(linkage, "lower_link", "Lower Link", arm)
         linkage.outline(arm, anchor, tip, self.spindle.centre)

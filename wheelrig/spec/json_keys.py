@@ -1,0 +1,39 @@
+"""What Chrono's JSON files have in common: a template that decides their keys, and keys that the rig does not need."""
+
+from collections.abc import Collection, Iterator
+
+from wheelrig.spec.problems import Problem
+from wheelrig.spec.schema import Schema, suggestion
+from wheelrig.spec.tree import KeyPath, Node, Reported
+
+# Chrono's own files hold these and it does not read them, though they look like keys that it does.
+_NEVER_READ = ("Rolling Resistance Coefficients", "Rim Width", "Rim Radius", "Bottoming Radius")
+
+
+def has_known_template(content: Node, templates: Collection[str], problems: list[Problem]) -> bool:
+    template = content.text("Template")
+    if template not in templates:
+        meant = suggestion(template, templates)
+        fault = f"unknown word {template!r}" + (f" (did you mean {meant}?)" if meant else "")
+        message = f"{fault if template else 'is required'}; allowed: {', '.join(templates)}"
+        problems.append(content.place_of(["Template"]).problem(message))
+        content.outcome = Reported()
+    return template in templates
+
+
+def take_unread(section: Node, schema: Schema, path: KeyPath, unnamed: Collection[str] = ()) -> Iterator[KeyPath]:
+    """Remove a file's unknown keys, and name those that are not `unnamed`. A misspelt key stays, as an error."""
+    if isinstance(section.value, list) and schema.item.keys:
+        for index, item in enumerate(section.value):
+            yield from take_unread(item, schema.item, (*path, index), unnamed)
+    known = schema.keys
+    if not (known and isinstance(section.value, dict)):
+        return
+    for key, node in list(section.value.items()):
+        if key in known:
+            yield from take_unread(node, known[key], (*path, key), unnamed)
+        elif key in unnamed:
+            section.take(key)
+        elif node.place.source.is_file and (key in _NEVER_READ or suggestion(key, known) is None):
+            section.take(key)
+            yield (*path, key)
