@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import compute
 from coupling.interface import Terrain
 from wheelrig.spec import Specification
-from wheelrig.terrains.kind import Placement, Steps, kind_of
+from wheelrig.terrains.kind import Memory, Placement, Steps, kind_of
 from wheelrig.terrains.steps import choose_steps
 
-__all__ = ["Placement", "Steps", "build_terrain", "choose_steps", "describe", "kind_of", "may_use_cuda"]
+__all__ = ["Memory", "Placement", "Steps", "build_terrain", "choose_steps", "describe", "kind_of", "may_use_cuda"]
 
 
 def describe(spec: Specification) -> list[str]:

@@ -2,14 +2,14 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from coupling import solids
 from coupling.interface import Terrain
 from terrain.granular.model import LARGEST_HERTZ_OVERLAP, Bed, Body, Grains, World
 from wheelrig.spec import Specification
 from wheelrig.terrains.extent import width_refusals
-from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, by
+from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Memory, Patch, Placement, StepLimits, Steps, by
 from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
 
 RADIUS_KEY, MODULUS_KEY = "terrain.granular.radius", "terrain.granular.Young_modulus"
@@ -119,6 +119,15 @@ def step_limits(spec: Specification) -> StepLimits:
         mobility += touching_kg * radius_m**2 / wheel.inertia_kg_m2[1]
     safe_s = grains.stable_step_s(grains.stiffness_n_m(_design_force_n(spec)), top_speed_m_s(spec), mobility)
     return StepLimits(safe_s, safe_s)
+
+
+def memory_bytes(spec: Specification) -> Memory:
+    nodes = solids.grid(spec.wheel.shape, spec.terrain.granular.radius)[1]
+    return Memory(device=math.ceil(_sphere_count(spec) * BYTES_PER_SPHERE + nodes * BYTES_PER_NODE))
+
+
+def batch_key(spec: Specification) -> Hashable:
+    return ()
 
 
 def preferred_hardware(specs: Sequence[Specification]) -> Hardware:

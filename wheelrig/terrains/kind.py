@@ -2,7 +2,7 @@
 
 import importlib
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -58,6 +58,17 @@ class Hardware:
     threads: int | None = None  # on the CPU; None for every core
 
 
+@dataclass(frozen=True)
+class Memory:
+    """Bytes at the peak of a run. On the CPU back end, the device's are the host's too."""
+
+    device: int = 0
+    host: int = 0
+
+    def __add__(self, other: "Memory") -> "Memory":
+        return Memory(self.device + other.device, self.host + other.host)
+
+
 class Kind(Protocol):
     """Only `build` may import Taichi, so that `wheelrig check` and every refusal stay quick."""
 
@@ -73,6 +84,12 @@ class Kind(Protocol):
     def patch(self, spec: Specification) -> Patch: ...
 
     def step_limits(self, spec: Specification) -> StepLimits: ...
+
+    def memory_bytes(self, spec: Specification) -> Memory:
+        """What one world is predicted to need, beyond the fixed cost of the process."""
+
+    def batch_key(self, spec: Specification) -> Hashable:
+        """Worlds of this kind, precision and steps can share a terrain if their keys are equal."""
 
     def preferred_hardware(self, specs: Sequence[Specification]) -> Hardware: ...
 

@@ -1,13 +1,13 @@
 """Rigid, level ground under a rigid wheel."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from coupling.interface import Terrain
 from coupling.outlines import outline
 from terrain.rigid.model import Body
 from wheelrig.spec import Specification
-from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, by, usual_rear_m
+from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Memory, Patch, Placement, StepLimits, Steps, by, usual_rear_m
 from wheelrig.terrains.speeds import top_speed_m_s
 
 AUTO_STEP_S = 1e-3
@@ -46,6 +46,14 @@ def step_limits(spec: Specification) -> StepLimits:
     if len(outline(spec.wheel.shape).bars) > 1 and (speed_m_s := top_speed_m_s(spec)):
         auto_s = min(auto_s, AUTO_TURN_RAD * spec.wheel.outer_radius_m / speed_m_s)
     return StepLimits(safe_s=math.inf, auto_rig_s=auto_s, lockstep=True)
+
+
+def memory_bytes(spec: Specification) -> Memory:
+    return Memory(device=outline(spec.wheel.shape).bars.nbytes)
+
+
+def batch_key(spec: Specification) -> Hashable:
+    return ()
 
 
 def preferred_hardware(specs: Sequence[Specification]) -> Hardware:

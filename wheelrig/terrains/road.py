@@ -1,13 +1,14 @@
 """RIGID terrain under a handling tire. The tire is a force element of the multibody system, so nothing is built."""
 
 import math
+from collections.abc import Hashable
 
 import numpy as np
 
 from mbs import Road, Tire, TireModel
 from mbs.tires.pacejka import PAC89_CAMBER_LIMIT_DEG
 from wheelrig.spec import Specification
-from wheelrig.terrains.kind import LEAST_GAP_M, Patch, StepLimits, by, usual_rear_m
+from wheelrig.terrains.kind import LEAST_GAP_M, Memory, Patch, StepLimits, by, usual_rear_m
 from wheelrig.wheels.fitted_loads import reversed_force
 
 LONGEST_STEP_S = 1e-3
@@ -90,6 +91,14 @@ def step_limits(spec: Specification) -> StepLimits:
     quickest_per_s = max(math.sqrt(stiffest_n_m / spec.moving_kg), tire.damping_n_s_m / spec.moving_kg)
     step_s = min(LONGEST_STEP_S, STEP_SHARE / quickest_per_s)
     return StepLimits(safe_s=math.inf, auto_rig_s=step_s, safe_multibody_s=step_s)
+
+
+def memory_bytes(spec: Specification) -> Memory:
+    return Memory()
+
+
+def batch_key(spec: Specification) -> Hashable:
+    return ()
 
 
 def _tire(spec: Specification) -> Tire:

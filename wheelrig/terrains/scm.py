@@ -1,14 +1,14 @@
 """The soil contact model: Bekker's and Janosi and Hanamoto's laws on a height field."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import compute
 from coupling.interface import Terrain
 from coupling.shapes import Drum
 from terrain.scm.model import BYTES_PER_NODE, TILE, Soil, World, berm_reach_m, stable_step_s
 from wheelrig.spec import Specification
-from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, usual_rear_m
+from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Memory, Patch, Placement, StepLimits, Steps, usual_rear_m
 from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
 from wheelrig.terrains.steps import choose_steps
 
@@ -94,6 +94,16 @@ def step_limits(spec: Specification) -> StepLimits:
     if speed_m_s := top_speed_m_s(spec):
         safe_s = min(safe_s, MOST_RADII_IN_STEP * radius_m / speed_m_s)
     return StepLimits(safe_s, safe_s, lockstep=True)
+
+
+def memory_bytes(spec: Specification) -> Memory:
+    across = (spec.wheel.width_m + 2 * _berm_m(spec)) / _spacing_m(spec) + 2 * TILE
+    track_m = 2 * spec.wheel.outer_radius_m + min(spec.terrain.patch.length, top_speed_m_s(spec) * spec.end_time_s)
+    return Memory(device=math.ceil(across * track_m / _spacing_m(spec) * BYTES_PER_NODE))
+
+
+def batch_key(spec: Specification) -> Hashable:
+    return ()
 
 
 def preferred_hardware(specs: Sequence[Specification]) -> Hardware:
