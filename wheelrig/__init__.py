@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wheelrig.checkpoints.checkpoint import CheckpointError
     from wheelrig.output.folder import OutputError
     from wheelrig.output.result import Result
     from wheelrig.runner import RunFailed, RunInterrupted, run, run_batch
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "CheckpointError",
     "OutputError",
     "Result",
     "RunFailed",
@@ -29,6 +31,7 @@ __all__ = [
 
 # Imported on first use, so that `wheelrig --help` pays for neither NumPy nor pydantic.
 _HOMES = {
+    "CheckpointError": "checkpoints.checkpoint",
     "OutputError": "output.folder",
     "Result": "output.result",
     "RunFailed": "runner",

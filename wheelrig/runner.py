@@ -1,29 +1,34 @@
-"""The run loop: drives a Simulation, and keeps what it computes however it ends."""
+"""Running specifications: from the first refusal, through a checkpoint if there is one, to the results."""
 
+import math
 import os
 import platform
-import signal
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import compute
-from wheelrig import terrains
-from wheelrig.output.console import Screen, progress, show_result
-from wheelrig.output.folder import claimed, make_room, require_usable, result_folders
-from wheelrig.output.record import Outcome, RunRecord
+from wheelrig import terrains, visual
+from wheelrig.checkpoints.checkpoint import Checkpoint
+from wheelrig.output.console import Screen, show_batch, show_result
+from wheelrig.output.destination import Destination
+from wheelrig.output.folder import refusing
+from wheelrig.output.record import RunRecord
 from wheelrig.output.result import Result
+from wheelrig.running.loop import Limits, Loop
+from wheelrig.running.stops import on_stop_signals
 from wheelrig.spec import Specification
 
 if TYPE_CHECKING:
     from wheelrig.simulation import Simulation
 
-# Wall time between writes to `channels.csv`, and between updates of the progress.
-REPORT_INTERVAL_S = 0.25
+CHECKPOINT_INTERVAL_S = 300.0
+# In a larger batch nobody reads each run's report, and they would cost more than the runs.
+MOST_DETAILED_RUNS = 16
+MOST_SHARED_NOTES = 64
 
 
 class RunFailed(RuntimeError):
@@ -38,24 +43,30 @@ class RunFailed(RuntimeError):
 
 
 class RunInterrupted(KeyboardInterrupt):
-    """Ctrl-C or SIGTERM stopped the run. `results` holds what was computed, one for each specification."""
+    """A signal or the wall time limit stopped the run. `results` holds what was computed, one for each run."""
 
     def __init__(self, results: list[Result]) -> None:
         super().__init__(results)
         self.results = results
 
 
-def run(
-    spec: Specification,
-    out_dir: str | os.PathLike[str] | None = None,
-    *,
-    arch: str = "auto",
-    threads: int | None = None,
-    overwrite: bool = False,
-    quiet: bool | None = None,
-) -> Result:
+class _Options(TypedDict, total=False):
+    arch: str
+    threads: int | None
+    overwrite: bool
+    quiet: bool | None
+    resume: bool
+    max_wall_time_s: float | None
+    checkpoint_interval_s: float | None
+    tolerance: float | None
+    names: Sequence[str] | None
+    show: bool
+    report: bool | None
+
+
+def run(spec: Specification, out_dir: str | os.PathLike[str] | None = None, **options: Unpack[_Options]) -> Result:
     """Run one specification; raise RunFailed if the simulation fails. The arguments are those of `run_batch`."""
-    (result,) = run_batch([spec], out_dir, arch=arch, threads=threads, overwrite=overwrite, quiet=quiet)
+    (result,) = run_batch([spec], out_dir, **options)
     if result.status == "failed":
         raise RunFailed(result)
     return result
@@ -69,121 +80,125 @@ def run_batch(
     threads: int | None = None,
     overwrite: bool = False,
     quiet: bool | None = None,
+    resume: bool = False,
+    max_wall_time_s: float | None = None,
+    checkpoint_interval_s: float | None = None,
+    tolerance: float | None = None,
+    names: Sequence[str] | None = None,
+    show: bool = True,
+    report: bool | None = None,
 ) -> list[Result]:
     """Run the specifications together, as the worlds of one simulation. A failure shows in each result's `status`.
 
-    Files go to `out_dir/<name>/`. With no `out_dir` nothing is written and, unless `quiet` is False, nothing printed.
+    Files go to `out_dir/<name>/`, with the `names` given or else those of the specifications. With no `out_dir` nothing
+    is written and, unless `quiet` is False, nothing printed.
+
+    With `resume` the batch goes on from its checkpoint, starts if it has none, and is only read if it has finished. A
+    world ends once its steady means are within `tolerance`, a share such as 0.01. `show=False` opens no window.
+    `report` says whether each run gets `report.html`, `bed.h5` and a closing table; by default, in batches up to 16.
     """
     if not specs:
         return []
-    started = perf_counter()
+    started_s = perf_counter()
+    _require_positive(max_wall_time_s=max_wall_time_s, checkpoint_interval_s=checkpoint_interval_s, tolerance=tolerance)
+    names = [spec.name for spec in specs] if names is None else list(names)
+    if len(names) != len(specs):
+        raise ValueError(f"there are {len(names)} names for {len(specs)} specifications")
+    if resume and out_dir is None:
+        raise ValueError("resuming needs the out_dir that holds the checkpoint")
+    detailed = len(specs) <= MOST_DETAILED_RUNS if report is None else report
     screen = Screen(quiet=out_dir is None if quiet is None else quiet)
-    folders = [] if out_dir is None else result_folders(Path(out_dir), [spec.name for spec in specs])
-    for folder in folders:
-        require_usable(folder)
-    own_notes = [[*spec.notes, *terrains.describe(spec)] for spec in specs]
-    screen.say(dict.fromkeys(chain(*own_notes)))
-    screen.say(["Setting up; a first run also compiles."], style="dim")
 
+    destination = checkpoint = saved = None
+    if out_dir is not None:
+        destination = Destination(Path(out_dir), names)
+        checkpoint = Checkpoint(destination.checkpoint_file, specs, tolerance)
+        saved = checkpoint.read() if resume else None
+        if resume and saved is None and (results := destination.finished_results(checkpoint.fingerprints)):
+            screen.say(["Nothing to resume: the run has finished."])
+            _show(screen, results, detailed)
+            return results
+
+    own_notes = [[*spec.notes, *terrains.describe(spec)] for spec in specs]
+    screen.say(dict.fromkeys(chain(*own_notes[:MOST_DETAILED_RUNS])))
+    screen.say(["Setting up; a first run also compiles."], style="dim")
     # Imported this late so that a refusal comes without waiting for Numba and Taichi.
     from wheelrig.simulation import Simulation
 
     # Building can still refuse the input or the back end, so it comes before anything on disk is touched.
     simulation = Simulation(specs, arch=arch, threads=threads)
+    records = _records(simulation, specs, names, own_notes, screen)
+    limits = Limits(
+        checkpoint_interval_s or CHECKPOINT_INTERVAL_S, started_s + (max_wall_time_s or math.inf), tolerance
+    )
+    loop = Loop(simulation, records, limits, checkpoint)
+    resumed_at_s = None
+    if saved is not None:
+        loop.restore(saved)
+        # It may be as large as the simulation.
+        del saved
+        resumed_at_s = simulation.time_s
+        _note(records, screen, [f"Resumed from the checkpoint at {resumed_at_s:.6g} s"])
+
+    # Noted and not acted on, so that no signal cuts a step or a file in half.
+    with on_stop_signals(limits.stops.append), ExitStack() as lock:
+        if destination and checkpoint:
+            lock.enter_context(destination.claimed())
+            screen.say(destination.open(records, checkpoint.fingerprints, overwrite, resume, resumed_at_s is not None))
+        with refusing(Path(out_dir or "")):
+            watchers = visual.watch(specs, simulation, destination.folders if destination else [], show, resumed_at_s)
+        _note(records, screen, [note for watcher in watchers for note in watcher.notes])
+        results = loop.run(screen, watchers, perf_counter() - started_s, detailed)
+        _show(screen, results, detailed)
+        if checkpoint and any(result.resumable for result in results) and checkpoint.path.exists():
+            screen.say([f"The checkpoint is {checkpoint.path}; go on from it with --resume"])
+    if loop.interrupted:
+        raise RunInterrupted(results)
+    return results
+
+
+def _require_positive(**values: float | None) -> None:
+    for name, value in values.items():
+        if value is not None and not value > 0:
+            raise ValueError(f"{name} must be above 0, not {value}")
+
+
+def _records(
+    simulation: "Simulation",
+    specs: Sequence[Specification],
+    names: Sequence[str],
+    own_notes: list[list[str]],
+    screen: Screen,
+) -> list[RunRecord]:
     backend = compute.host() if specs[0].wheel.tire else compute.backend()
-    threads_in_use = f", threads: {backend.threads}" if backend.on_cpu else ""
-    notes = [*simulation.notes, f"Back end: {backend.arch} ({backend.device}){threads_in_use}"]
-    screen.say(notes)
     hardware = {
         "device": backend.device,
         "threads": backend.threads,
         "cores": os.cpu_count(),
         "platform": platform.platform(),
     }
-    records = [RunRecord(spec, backend.arch, hardware, own + notes) for spec, own in zip(specs, own_notes, strict=True)]
-
-    with _deferred_signals() as signals, ExitStack() as locks:
-        for folder in folders:
-            locks.enter_context(claimed(folder))
-        for folder, record in zip(folders, records, strict=False):
-            if aside := make_room(folder, overwrite):
-                screen.say([f"The earlier result is now in {aside}"])
-            record.open(folder, setup_s=perf_counter() - started)
-        results = _simulate(simulation, records, screen, signals, setup_s=perf_counter() - started)
-        for result in results:
-            show_result(screen, result)
-    if signals:
-        raise RunInterrupted(results)
-    return results
+    records = [
+        RunRecord(spec, backend.arch, hardware, notes, simulation.channels, name)
+        for spec, notes, name in zip(specs, own_notes, names, strict=True)
+    ]
+    threads_in_use = f", threads: {backend.threads}" if backend.on_cpu else ""
+    # Each world of a sweep may add a note of its own, which must not go into the summary of every other.
+    notes = simulation.notes[-MOST_SHARED_NOTES:]
+    _note(records, screen, [*notes, f"Back end: {backend.arch} ({backend.device}){threads_in_use}"])
+    return records
 
 
-def _simulate(
-    simulation: "Simulation", records: list[RunRecord], screen: Screen, signals: list[str], setup_s: float
-) -> list[Result]:
-    from wheelrig.simulation import SimulationError
-
-    cause = None
-    started = perf_counter()
-    try:
-        _step(simulation, records, screen, signals)
-    except SimulationError as error:
-        cause = str(error)
-    except OSError as error:
-        cause = f"cannot write the results: {error}"
-    except BaseException as error:
-        # A fault of our own goes on up with its traceback, but only after the samples are safe.
-        cause = f"{type(error).__name__}: {error}"
-        raise
-    finally:
-        timing = {"setup_s": setup_s, "stepping_s": perf_counter() - started}
-        results = [
-            record.close(_outcome(simulation, world, cause, signals), timing) for world, record in enumerate(records)
-        ]
-    return results
-
-
-def _step(simulation: "Simulation", records: list[RunRecord], screen: Screen, signals: list[str]) -> None:
-    tables = [record.samples for record in records]
-    started = perf_counter()
-    next_report = started + REPORT_INTERVAL_S
-    with progress(screen) as show_progress:
-        while not (simulation.finished or signals):
-            for table, rows in zip(tables, simulation.advance(), strict=True):
-                table.extend(rows)
-            if (now := perf_counter()) >= next_report:
-                next_report = now + REPORT_INTERVAL_S
-                for record in records:
-                    record.flush()
-                show_progress(now - started, simulation.time_s, _expected_end_s(simulation, len(records)))
+def _note(records: list[RunRecord], screen: Screen, notes: Sequence[str]) -> None:
+    screen.say(notes)
     for record in records:
-        record.flush()
+        record.notes.extend(notes)
 
 
-def _expected_end_s(simulation: "Simulation", worlds: int) -> float | None:
-    ends_s = [simulation.expected_end_s(world) for world in range(worlds) if simulation.end_reason(world) is None]
-    known_s = [end_s for end_s in ends_s if end_s is not None]
-    return max(known_s, default=simulation.time_s) if len(known_s) == len(ends_s) else None
-
-
-def _outcome(simulation: "Simulation", world: int, cause: str | None, signals: list[str]) -> Outcome:
-    """A world that had ended by itself keeps its own reason, whatever then stopped the batch."""
-    counters = simulation.counters(world)
-    reached = (counters["steps"] * simulation.steps.rig_s, simulation.steady_from_s(world), counters)
-    if (reason := simulation.end_reason(world)) is not None:
-        return Outcome("failed" if simulation.failed(world) else "completed", reason, *reached)
-    if cause is not None:
-        return Outcome("failed", cause, *reached)
-    return Outcome("interrupted", f"stopped by {signals[0]}", *reached)
-
-
-@contextmanager
-def _deferred_signals() -> Iterator[list[str]]:
-    """Note Ctrl-C and SIGTERM by name instead of acting on them, so that neither cuts a step or a file in half."""
-    received: list[str] = []
-    # Python lets only the main thread handle signals.
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    with ExitStack() as handlers:
-        for number in numbers:
-            previous = signal.signal(number, lambda caught, _: received.append(signal.Signals(caught).name))
-            handlers.callback(signal.signal, number, previous or signal.SIG_DFL)
-        yield received
+def _show(screen: Screen, results: list[Result], detailed: bool) -> None:
+    if screen.quiet:
+        return
+    if not detailed:
+        show_batch(screen, results)
+        return
+    for result in results:
+        show_result(screen, result)

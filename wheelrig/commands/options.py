@@ -95,11 +95,17 @@ def find_cuda_driver(context: typer.Context) -> None:
 @contextmanager
 def exit_statuses() -> Iterator[None]:
     """Turn each way in which a run can stop into its message and exit status."""
+    from wheelrig.running.stops import on_stop_signals
+
     try:
-        yield
+        # Once it is stepping, a run takes these signals over. Before that it has nothing to keep.
+        with on_stop_signals(_interrupt):
+            yield
     except KeyboardInterrupt:
         typer.echo("Interrupted.", err=True)
         raise typer.Exit(ExitStatus.INTERRUPTED) from None
+    except typer.Exit:
+        raise
     except wheelrig.SpecError as error:
         typer.echo(error, err=True)
         raise typer.Exit(ExitStatus.BAD_INPUT) from None
@@ -114,6 +120,10 @@ def exit_statuses() -> Iterator[None]:
         if not isinstance(error, wheelrig.RunFailed | SimulationError):
             traceback.print_exc()
         stop(ExitStatus.FAILED, str(error))
+
+
+def _interrupt(signal_name: str) -> None:
+    raise KeyboardInterrupt(signal_name)
 
 
 def stop(status: ExitStatus, message: str) -> NoReturn:

@@ -57,6 +57,8 @@ def run(
     path = spec_file or sim_file
     if path is None or (spec_file and sim_file):
         stop(ExitStatus.BAD_INPUT, "give one simulation file, as SPEC or with -s; `wheelrig init DIR` copies examples")
+    if resume and no_output:
+        stop(ExitStatus.BAD_INPUT, "--resume needs the checkpoint among the results, so it cannot go with --no_output")
     with exit_statuses():
         from wheelrig import terrains
 

@@ -1,7 +1,7 @@
 """What a run says on the terminal: notes, progress and the closing table."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
@@ -12,7 +12,6 @@ from rich.table import Table
 
 from wheelrig.channels import CHANNELS
 from wheelrig.output.result import Result
-from wheelrig.output.samples import UNITS
 
 # Called with the wall time since stepping began, the simulated time, and the expected end if one is known; all in s.
 ShowProgress = Callable[[float, float, float | None], None]
@@ -57,8 +56,8 @@ class Screen(Console):
 
 
 class _Pace:
-    def __init__(self) -> None:
-        self._reports = deque([(0.0, 0.0)], maxlen=_REPORTS_IN_PACE)
+    def __init__(self, from_s: float) -> None:
+        self._reports = deque([(0.0, from_s)], maxlen=_REPORTS_IN_PACE)
 
     def describe(self, wall_s: float, time_s: float, end_s: float | None) -> str:
         earlier_wall_s, earlier_time_s = self._reports[0]
@@ -72,9 +71,9 @@ class _Pace:
 
 
 @contextmanager
-def progress(screen: Screen) -> Iterator[ShowProgress]:
+def progress(screen: Screen, from_s: float = 0.0) -> Iterator[ShowProgress]:
     """A bar on a terminal; elsewhere, plain lines now and then."""
-    pace = _Pace()
+    pace = _Pace(from_s)
     if screen.is_interactive and not screen.quiet:
         # No thread of its own: it would take the interpreter's lock from the step loop.
         bar = Progress(
@@ -122,11 +121,21 @@ def show_result(screen: Screen, result: Result) -> None:
         screen.say([f"Results are in {result.folder}"])
 
 
+def show_batch(screen: Screen, results: Sequence[Result]) -> None:
+    """In place of a table for each of many runs."""
+    counts = ", ".join(f"{count} {status}" for status, count in Counter(result.status for result in results).items())
+    screen.say(["", f"{len(results)} runs: {counts}"], style="bold")
+    if folder := results[0].folder:
+        screen.say([f"Results are in {folder.parent}"])
+
+
 def _steady_table(result: Result) -> Table:
     table = _table("mean", "± 95 %", "std")
     for name in _TABLE_CHANNELS:
         steady = result.steady[name]
-        table.add_row(name, UNITS[name], _figure(steady.mean, 4), _figure(steady.ci95, 2), _figure(steady.std, 2))
+        table.add_row(
+            name, result.units[name], _figure(steady.mean, 4), _figure(steady.ci95, 2), _figure(steady.std, 2)
+        )
     return table
 
 
@@ -138,7 +147,7 @@ def _peak_table(result: Result) -> Table:
         peak = result.peaks[name]
         low, high = _figure(peak.min, 4), _figure(peak.max, 4)
         low_at, high_at = ("", "") if low == high else (f"{peak.min_time_s:.2f}", f"{peak.max_time_s:.2f}")
-        table.add_row(name, UNITS[name], low, low_at, high, high_at)
+        table.add_row(name, result.units[name], low, low_at, high, high_at)
     return table
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from coupling.interface import Array
-from wheelrig.output.samples import UNITS
 
 # What Chrono can write besides channels, as (HDF5 group, word in ASCII). A wheel rig leaves them all empty.
 _EMPTY_KINDS = (
@@ -19,15 +18,17 @@ _EMPTY_KINDS = (
 _LONGEST_STEM_BYTES = 200  # file systems allow 255 for the whole name
 
 
-def write_database(folder: Path, model_name: str, file_format: str, mode: str, channels: Mapping[str, Array]) -> None:
+def write_database(
+    folder: Path, model_name: str, file_format: str, mode: str, channels: Mapping[str, Array], units: Mapping[str, str]
+) -> None:
     """Write `<model name>.<SERIES or FRAMES>.<h5 or txt>`; nothing for the format NONE."""
     time_s = channels["time"]
     series = {name: values for name, values in channels.items() if name != "time"}
     stem = f"{_file_stem(model_name)}.{mode}"
     if file_format == "HDF5":
-        (_hdf5_series if mode == "SERIES" else _hdf5_frames)(folder / f"{stem}.h5", time_s, series)
+        (_hdf5_series if mode == "SERIES" else _hdf5_frames)(folder / f"{stem}.h5", time_s, series, units)
     elif file_format == "ASCII":
-        lines = (_ascii_series if mode == "SERIES" else _ascii_frames)(time_s, series)
+        lines = (_ascii_series if mode == "SERIES" else _ascii_frames)(time_s, series, units)
         with (folder / f"{stem}.txt").open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(line + "\n" for line in lines)
 
@@ -38,18 +39,18 @@ def _file_stem(model_name: str) -> str:
     return plain.encode(errors="replace")[:_LONGEST_STEM_BYTES].decode(errors="ignore") or "model"
 
 
-def _hdf5_series(path: Path, time_s: Array, series: Mapping[str, Array]) -> None:
+def _hdf5_series(path: Path, time_s: Array, series: Mapping[str, Array], units: Mapping[str, str]) -> None:
     import h5py
 
     with h5py.File(path, "w") as file:
         file["Time/time"] = time_s
         for name, values in series.items():
-            file.create_dataset(f"Channels/{name}", data=values).attrs["units"] = UNITS[name]
+            file.create_dataset(f"Channels/{name}", data=values).attrs["units"] = units[name]
         for group, _ in _EMPTY_KINDS:
             file.create_group(group)
 
 
-def _hdf5_frames(path: Path, time_s: Array, series: Mapping[str, Array]) -> None:
+def _hdf5_frames(path: Path, time_s: Array, series: Mapping[str, Array], units: Mapping[str, str]) -> None:
     import h5py
     from h5py import h5d, h5s
 
@@ -59,7 +60,7 @@ def _hdf5_frames(path: Path, time_s: Array, series: Mapping[str, Array]) -> None
         frames = file.create_group("Frames")
         template = file.create_group(None)
         for name in series:
-            template.create_dataset(f"Channels/{name}", data=0.0).attrs["units"] = UNITS[name]
+            template.create_dataset(f"Channels/{name}", data=0.0).attrs["units"] = units[name]
         for index, timestamp in enumerate(time_s):
             frame_name = f"Frame_{index:06d}"
             frames.copy(template, frame_name)
@@ -70,23 +71,23 @@ def _hdf5_frames(path: Path, time_s: Array, series: Mapping[str, Array]) -> None
                 h5d.open(group, name.encode()).write(h5s.ALL, h5s.ALL, values[index : index + 1])
 
 
-def _ascii_series(time_s: Array, series: Mapping[str, Array]) -> Iterator[str]:
+def _ascii_series(time_s: Array, series: Mapping[str, Array], units: Mapping[str, str]) -> Iterator[str]:
     yield f"Num time frames {len(time_s)}"
     for _, word in _EMPTY_KINDS:
         yield f"Num {word}:".ljust(16) + "0"
     yield f"Num channels:   {len(series)}"
     yield "Time " + _numbers(time_s)
     for name, values in series.items():
-        yield f"Channel {name} [{UNITS[name]}]"
+        yield f"Channel {name} [{units[name]}]"
         yield "  value " + _numbers(values)
 
 
-def _ascii_frames(time_s: Array, series: Mapping[str, Array]) -> Iterator[str]:
+def _ascii_frames(time_s: Array, series: Mapping[str, Array], units: Mapping[str, str]) -> Iterator[str]:
     for index, timestamp in enumerate(time_s):
         yield "=" * 37
         yield f"Time: {timestamp:g}"
         for name, values in series.items():
-            yield f"Channel {name} [{UNITS[name]}] {values[index]:g}"
+            yield f"Channel {name} [{units[name]}] {values[index]:g}"
 
 
 def _numbers(values: Array) -> str:

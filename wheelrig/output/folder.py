@@ -7,16 +7,27 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
+
+from wheelrig.output.atomic import DRAFT_SUFFIX
 
 CHANNELS_FILE = "channels.csv"
 RESOLVED_FILE = "resolved.yaml"
 SUMMARY_FILE = "summary.json"
-_DATABASE_OR_PLOT = re.compile(r".+\.(SERIES|FRAMES)\.(txt|h5)|plot_\d+\.(gpl|png|pdf)")
+CHECKPOINT_FILE = "checkpoint.h5"
+BED_FILE = "bed.h5"
+INITIAL_BED_FILE = "initial_bed.h5"
+_FILES = (CHANNELS_FILE, RESOLVED_FILE, SUMMARY_FILE, CHECKPOINT_FILE, BED_FILE, INITIAL_BED_FILE)
+_OTHER_FILES = re.compile(
+    r".+\.(SERIES|FRAMES)\.(txt|h5)|plot_\d+\.(gpl|png|pdf)|report\.html|fields\.vtkhdf|\.fields\..+|\..+\.draft"
+    r"|images/img_\d+\.\w+"
+)
+_IMAGES_FOLDER = "images"
 
 
 class OutputError(Exception):
@@ -25,6 +36,9 @@ class OutputError(Exception):
 
 def result_folders(out_dir: Path, names: Sequence[str]) -> list[Path]:
     """A folder for each run of a batch. If two share a name, all are numbered from 1."""
+    for name in names:
+        if Path(name).name != name or name in ("", ".."):
+            raise OutputError(f"{name!r} cannot be the name of a result's folder")
     # Some file systems ignore letter case.
     if len({name.casefold() for name in names}) == len(names):
         return [out_dir / name for name in names]
@@ -41,55 +55,79 @@ def require_usable(folder: Path) -> None:
                 raise OutputError(f"cannot write results to {folder}: {nearest} is not a folder")
             if not os.access(nearest, os.W_OK | os.X_OK):
                 raise OutputError(f"cannot write results to {folder}: no permission to write in {nearest}")
-        if folder.exists() and any(folder.iterdir()) and not _holds_result(folder):
+        if folder.exists() and _holds_more_than_a_start(folder) and not summary_in(folder):
             raise OutputError(f"{folder} holds files that are not a wheelrig result; choose another folder with -o")
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Keep other runs out of the folder. The system drops the lock if the process dies, so it is never stale."""
+def locked(folder: Path, in_use: Path | None = None) -> Iterator[None]:
+    """Hold the lock beside a folder. The system drops it if the process dies, so it is never stale."""
     lock = FileLock(folder.parent / f".{folder.name}.lock")
     with refusing(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            raise OutputError(f"another run is writing to {folder}; wait for it, or choose another -o") from None
+            message = f"another run is writing to {in_use or folder}; wait for it, or choose another -o"
+            raise OutputError(message) from None
     try:
-        require_usable(folder)
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def claimed(folder: Path, own_batch: str | None = None) -> Iterator[None]:
+    """Keep other runs out of the folder, unless one has it already: by its lock, or by that of a batch."""
+    with locked(folder):
+        require_usable(folder)
+        if (batch := summary_in(folder).get("batch", own_batch)) != own_batch:
+            with locked(folder.with_name(batch), in_use=folder):
+                pass
+        yield
 
 
 def make_room(folder: Path, overwrite: bool) -> Path | None:
     """Clear a claimed folder of its earlier result; return where that went, if it was kept."""
     with refusing(folder):
         folder.mkdir(exist_ok=True)
-        # The summary goes last: until then it marks the folder as ours, should we be killed half way.
-        earlier = sorted(filter(_is_ours, folder.iterdir()), key=lambda path: path.name == SUMMARY_FILE)
-        if overwrite or not earlier:
-            for path in earlier:
-                path.unlink()
-            return None
-        candidates = (folder.with_name(f"{folder.name}.old-{number}") for number in count(1))
-        aside = next(path for path in candidates if not os.path.lexists(path))
-        aside.mkdir()
-        for path in earlier:
-            path.rename(aside / path.name)
+        images = folder / _IMAGES_FOLDER
+        names = (
+            path.relative_to(folder).as_posix() for path in (*folder.iterdir(), *images.glob("*")) if path.is_file()
+        )
+        # If we are killed half way, the checkpoint must be gone, and the summary still mark the folder as ours.
+        earlier = sorted(filter(_is_ours, names), key=lambda name: (name != CHECKPOINT_FILE, name == SUMMARY_FILE))
+        aside = None
+        if earlier and not overwrite:
+            candidates = (folder.with_name(f"{folder.name}.old-{number}") for number in count(1))
+            aside = next(path for path in candidates if not os.path.lexists(path))
+        for name in earlier:
+            if aside:
+                (aside / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).rename(aside / name)
+            else:
+                (folder / name).unlink()
+        with suppress(OSError):
+            images.rmdir()
         return aside
 
 
-def _is_ours(path: Path) -> bool:
-    named = path.name in (CHANNELS_FILE, RESOLVED_FILE, SUMMARY_FILE) or _DATABASE_OR_PLOT.fullmatch(path.name)
-    return bool(named) and path.is_file()
-
-
-def _holds_result(folder: Path) -> bool:
+def summary_in(folder: Path) -> dict[str, Any]:
+    """Empty unless the folder holds a result of ours."""
     try:
-        return "wheelrig" in json.loads((folder / SUMMARY_FILE).read_bytes())["versions"]
+        summary = json.loads((folder / SUMMARY_FILE).read_bytes())
+        return summary if "wheelrig" in summary["versions"] else {}
     except (OSError, ValueError, KeyError, TypeError):
-        return False
+        return {}
+
+
+def _is_ours(name: str) -> bool:
+    return name in _FILES or bool(_OTHER_FILES.fullmatch(name))
+
+
+def _holds_more_than_a_start(folder: Path) -> bool:
+    """A run killed at once leaves the draft of its summary; and a checkpoint may be copied to a folder by itself."""
+    return not set(os.listdir(folder)) <= {f".{SUMMARY_FILE}{DRAFT_SUFFIX}", CHECKPOINT_FILE}
 
 
 @contextmanager

@@ -1,20 +1,23 @@
 """One world's record: its samples while it runs, then its result and its files."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from coupling.interface import Array
+from coupling.interface import Array, Terrain
+from wheelrig.channels import CHANNELS, Channel
 from wheelrig.output import checks, statistics
+from wheelrig.output.atomic import sync
 from wheelrig.output.databases import write_database
 from wheelrig.output.folder import CHANNELS_FILE, RESOLVED_FILE, SUMMARY_FILE, refusing
 from wheelrig.output.plots import write_plots
 from wheelrig.output.result import Result, Status
-from wheelrig.output.samples import CsvLog, Samples
+from wheelrig.output.samples import CsvLog, Samples, units_of
 from wheelrig.output.summary import write_summary
+from wheelrig.report import write_run_report
 from wheelrig.spec import Specification, dump
 
 
@@ -27,30 +30,48 @@ class Outcome:
     simulated_s: float
     steady_from_s: float | None
     counters: Mapping[str, int]
+    resumable: bool = False  # it was stopped from outside, or with its whole batch
 
 
 class RunRecord:
     """Writes nothing unless `open` is called."""
 
-    def __init__(self, spec: Specification, arch: str, hardware: Mapping[str, object], notes: list[str]) -> None:
-        self.samples = Samples()
-        self._spec = spec
-        self._running = Result(spec.name, "running", arch, dict(hardware), notes, timing={})
+    def __init__(
+        self,
+        spec: Specification,
+        arch: str,
+        hardware: Mapping[str, object],
+        notes: list[str],
+        channels: Sequence[Channel] = CHANNELS,
+        name: str | None = None,
+    ) -> None:
+        units = units_of(channels)
+        self.spec, self.notes, self.samples = spec, notes, Samples(tuple(units))
+        self._running = Result(
+            name or spec.name, "running", arch, dict(hardware), notes, {}, units=units, resumable=True
+        )
         self._csv: CsvLog | None = None
+        self._batch: str | None = None
 
-    def open(self, folder: Path, setup_s: float) -> None:
-        self._running = replace(self._running, folder=folder, timing={"setup_s": setup_s})
+    def open(self, folder: Path, fingerprint: str, batch: str | None) -> None:
+        """Start the files anew, with the rows of the checkpoint if there was one."""
+        self._running, self._batch = replace(self._running, folder=folder, fingerprint=fingerprint), batch
         with refusing(folder):
             # The summary comes first, since it is what marks the folder as ours.
-            write_summary(folder / SUMMARY_FILE, self._running)
-            (folder / RESOLVED_FILE).write_text(dump(self._spec), encoding="utf-8")
-            self._csv = CsvLog(folder / CHANNELS_FILE)
+            write_summary(folder / SUMMARY_FILE, self._running, batch)
+            (folder / RESOLVED_FILE).write_text(dump(self.spec), encoding="utf-8")
+            self._csv = CsvLog(folder / CHANNELS_FILE, self.samples.columns)
+            self.flush()
 
     def flush(self) -> None:
         if self._csv:
             self._csv.catch_up(self.samples)
 
-    def close(self, outcome: Outcome, timing: Mapping[str, float]) -> Result:
+    def close(
+        self, outcome: Outcome, timing: Mapping[str, float], ground: tuple[Terrain | None, int] | None = None
+    ) -> Result:
+        """With `ground`, a terrain and this run's world in it, the report and the bed are written too."""
+        self.samples.compact()
         result = self._conclude(outcome, timing)
         folder = result.folder
         if folder is None:
@@ -58,19 +79,26 @@ class RunRecord:
         # The summary comes last: whoever reads a final status there finds the other files complete.
         try:
             self.flush()
-            output = self._spec.output
-            write_database(folder, self._spec.rig.model.name, output.format, output.mode, result.channels)
-            if self._spec.plots and (warning := write_plots(folder, self._spec.plots, result.channels)):
+            sync(folder / CHANNELS_FILE)
+            output = self.spec.output
+            write_database(folder, self.spec.rig.model.name, output.format, output.mode, result.channels, result.units)
+            if self.spec.plots and (warning := write_plots(folder, self.spec.plots, result.channels)):
                 result.checks["plots"] = checks.Check(False, 0, warning)
-            write_summary(folder / SUMMARY_FILE, result)
+            if ground:
+                self._write_details(folder, result, *ground)
+            write_summary(folder / SUMMARY_FILE, result, self._batch)
         except OSError as error:
-            result = self._conclude(
-                replace(outcome, status="failed", reason=f"cannot write the results: {error}"), timing
-            )
+            reason = f"cannot write the results: {error}"
+            result = self._conclude(replace(outcome, status="failed", reason=reason, resumable=True), timing)
             # On a full disk this fails too; the caller still gets the samples and the cause.
             with suppress(OSError):
-                write_summary(folder / SUMMARY_FILE, result)
+                write_summary(folder / SUMMARY_FILE, result, self._batch)
         return result
+
+    def _write_details(self, folder: Path, result: Result, terrain: Terrain | None, world: int) -> None:
+        # An interrupted run is short of time, and will be reported when it has been resumed.
+        view = terrain.view(world, whole=True) if hasattr(terrain, "view") and not result.resumable else {}
+        write_run_report(folder, self.spec, result, view)
 
     def _conclude(self, outcome: Outcome, timing: Mapping[str, float]) -> Result:
         channels = self.samples.channels()
@@ -82,12 +110,12 @@ class RunRecord:
         steady = statistics.steady_state(channels, window) if window else {}
 
         verdict = {"end_reason": checks.Check(outcome.status == "completed", outcome.status, outcome.reason)}
-        if steady and self._spec.normal_load_n > 0:
-            verdict["load_balance"] = checks.load_balance(steady["wheel_force_z"], self._spec.normal_load_n)
-        if outcome.status != "failed" and (check := _rigid_tire(self._spec, channels, window)):
+        if steady and self.spec.normal_load_n > 0:
+            verdict["load_balance"] = checks.load_balance(steady["wheel_force_z"], self.spec.normal_load_n)
+        if outcome.status != "failed" and (check := _rigid_tire(self.spec, channels, window)):
             verdict["rigid_tire"] = check
-        if steady and (soil := self._spec.terrain.crm):
-            depth_m = steady["sinkage"].mean + self._spec.wheel.outer_radius_m - self._spec.wheel.radius_m
+        if steady and (soil := self.spec.terrain.crm):
+            depth_m = steady["sinkage"].mean + self.spec.wheel.outer_radius_m - self.spec.wheel.radius_m
             verdict["sinkage_resolved"] = checks.sinkage_resolved(depth_m, soil.solver.kernel.initial_spacing)
         if "lost_particles" in outcome.counters:
             verdict["lost_soil"] = checks.lost_soil(outcome.counters["lost_particles"])
@@ -96,6 +124,7 @@ class RunRecord:
             self._running,
             status=outcome.status,
             end_reason=outcome.reason,
+            resumable=outcome.resumable,
             timing={**timing, "simulated_s": outcome.simulated_s, **outcome.counters},
             channels=channels,
             steady=steady,

@@ -29,3 +29,6 @@ class Result:
     no_steady_reason: str | None = None
     peaks: dict[str, Peak] = field(default_factory=dict, repr=False)
     checks: dict[str, Check] = field(default_factory=dict, repr=False)
+    units: dict[str, str] = field(default_factory=dict, repr=False)  # of each channel
+    resumable: bool = False  # whether it has yet to reach an end of its own
+    fingerprint: str | None = field(default=None, repr=False)  # of the specification, if files were written

@@ -1,15 +1,18 @@
 """`summary.json`."""
 
 import json
-import os
 import platform
-from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from wheelrig import __version__
+from wheelrig.output.atomic import replacing
+from wheelrig.output.checks import Check
+from wheelrig.output.folder import CHANNELS_FILE, summary_in
 from wheelrig.output.result import Result
+from wheelrig.output.samples import UNITS, read_channels
+from wheelrig.output.statistics import Estimate, Peak
 
 FORMAT_VERSION = 1
 
@@ -20,13 +23,14 @@ def _versions() -> dict[str, str]:
     return {"wheelrig": __version__, "python": platform.python_version(), **libraries}
 
 
-def write_summary(path: Path, result: Result) -> None:
-    """Replace the file in one step, so that a reader never meets half of it."""
+def write_summary(path: Path, result: Result, batch: str | None = None) -> None:
+    """`batch` names the lock and the checkpoint that the run shares with others."""
     entries = {
         "format_version": FORMAT_VERSION,
         "name": result.name,
         "status": result.status,
         "end_reason": result.end_reason,
+        "resumable": result.resumable,
         "arch": result.arch,
         "steady": result.steady or None,
         "window": result.window,
@@ -34,17 +38,33 @@ def write_summary(path: Path, result: Result) -> None:
         "peaks": result.peaks,
         "checks": result.checks,
         "timing": result.timing,
+        "rows": len(result.channels.get("time", ())),
+        "units": result.units,
         "notes": result.notes,
         "versions": _versions(),
         "hardware": result.hardware,
+        "fingerprint": result.fingerprint,
+        "batch": batch,
     }
     present = {key: value for key, value in entries.items() if value is not None}
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(json.dumps(present, indent=2, allow_nan=False, default=asdict) + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(present, indent=2, allow_nan=False, default=vars) + "\n", encoding="utf-8")
+
+
+def read_result(folder: Path) -> Result:
+    """The result of a run that has ended. Raises OSError or ValueError if its files are missing or incomplete."""
+    summary, channels = summary_in(folder), read_channels(folder / CHANNELS_FILE)
+    if not summary or summary.get("rows", len(channels["time"])) != len(channels["time"]):
+        raise ValueError(f"{folder} does not hold a whole result")
+    plain = ("name", "status", "arch", "hardware", "notes", "timing", "end_reason", "no_steady_reason", "fingerprint")
+    return Result(
+        **{key: summary.get(key) for key in plain},  # type: ignore[arg-type]
+        folder=folder,
+        channels=channels,
+        steady={name: Estimate(**entry) for name, entry in summary.get("steady", {}).items()},
+        window=tuple(summary["window"]) if "window" in summary else None,
+        peaks={name: Peak(**entry) for name, entry in summary["peaks"].items()},
+        checks={name: Check(**entry) for name, entry in summary["checks"].items()},
+        units=summary.get("units", UNITS),
+        resumable=summary.get("resumable", False),
+    )

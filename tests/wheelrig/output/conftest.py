@@ -8,6 +8,7 @@ import pytest
 import compute
 import wheelrig
 import wheelrig.simulation
+from wheelrig.channels import CHANNELS
 from wheelrig.output.samples import COLUMNS
 
 SPEC = """\
@@ -64,12 +65,23 @@ def fake(monkeypatch):
         carried_share = 1.0
         lost_particles = 0
         failing_worlds = ()
+        channels = CHANNELS
+        terrain = None
 
         def __init__(self, specs, arch, threads):
             type(self).built_with = (arch, threads)
             self.specs = specs
             self.exchanges = 0
             self.last_steps = [round(100 * spec.simulation.end_time) for spec in specs]
+
+        def state(self):
+            return {"exchanges": np.array(self.exchanges), "last_steps": np.array(self.last_steps)}
+
+        def restore(self, state):
+            self.exchanges, self.last_steps = int(state["exchanges"]), state["last_steps"].tolist()
+
+        def stop(self, world, reason):
+            self.last_steps[world] = self.exchanges
 
         def before_exchange(self):
             """A test's way in."""
@@ -90,6 +102,7 @@ def fake(monkeypatch):
 
         def row(self, spec):
             values = {"time": self.time_s, "carrier_speed": 0.2, "sinkage": 0.01 * self.time_s}
+            values["carrier_position"] = 0.2 * self.time_s
             if self.time_s >= 0.5:
                 values |= {
                     "measuring": 1.0,

@@ -77,7 +77,10 @@ def test_earlier_result_is_replaced_only_on_request(command, fake, spec_file):
     ("arguments", "message"),
     [
         (["--set", "test.mode=TSET"], "test.mode"),
-        (["--resume"], "--resume is not supported yet"),
+        (["--resume", "--no_output"], "cannot go with --no_output"),
+        (["--max-wall-time", "10:30"], "is not a time above zero"),
+        (["--checkpoint-interval", "0"], "is not a time above zero"),
+        (["--tolerance", "5"], "is not a share"),
         (["-s", "other.yaml"], "give one simulation file"),
         (["--threads", 0], "--threads"),
         (["--arch", "tpu"], "cuda"),
@@ -141,12 +144,6 @@ def test_ctrl_c_exits_4_unless_the_run_had_ended(command, fake, spec_file, excha
     assert command("run", spec_file).status == status
 
 
-@pytest.mark.parametrize("name", ["sweep", "converge", "validate", "soil", "plot", "render"])
-def test_later_commands_are_refused_by_name(command, name):
-    refused = command(name, "case.yaml", "--vary", "a=1,2")
-    assert refused.status == 2 and f"{name}` is not supported yet" in refused.err
-
-
 def test_check_goes_through_every_file(command, spec_file):
     Path("bad.yaml").write_text(spec_file.read_text().replace("mode: TEST", "mode: TSET"))
     checked = command("check", "bad.yaml", "case.yaml")
@@ -188,7 +185,7 @@ def test_version(command):
 
 def test_every_public_name_exists():
     assert all(getattr(wheelrig, name).__name__ == name for name in wheelrig.__all__)
-    assert not hasattr(wheelrig, "sweep")
+    assert not hasattr(wheelrig, "misspelt")
 
 
 def test_init_copies_the_examples_and_never_overwrites(command):

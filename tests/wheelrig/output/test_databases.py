@@ -4,10 +4,11 @@ import pytest
 
 from wheelrig.channels import CHANNELS
 from wheelrig.output.databases import write_database
+from wheelrig.output.samples import UNITS
 
 
 def test_hdf5_series_has_chronos_layout(tmp_path, channels):
-    write_database(tmp_path, "Viper", "HDF5", "SERIES", channels)
+    write_database(tmp_path, "Viper", "HDF5", "SERIES", channels, UNITS)
     with h5py.File(tmp_path / "Viper.SERIES.h5") as file:
         empty = {"Bodies", "Shafts", "Joints", "TSDAs", "RSDAs", "FEA_Nodes"}
         assert set(file) == empty | {"Time", "Channels"}
@@ -23,7 +24,7 @@ def test_hdf5_series_has_chronos_layout(tmp_path, channels):
 
 
 def test_hdf5_frames_has_chronos_layout(tmp_path, channels):
-    write_database(tmp_path, "Viper", "HDF5", "FRAMES", channels)
+    write_database(tmp_path, "Viper", "HDF5", "FRAMES", channels, UNITS)
     with h5py.File(tmp_path / "Viper.FRAMES.h5") as file:
         assert list(file) == ["Frames"]
         assert list(file["Frames"]) == [f"Frame_{index:06d}" for index in range(50)]
@@ -36,7 +37,7 @@ def test_hdf5_frames_has_chronos_layout(tmp_path, channels):
 
 
 def test_ascii_series(tmp_path, channels):
-    write_database(tmp_path, "Viper", "ASCII", "SERIES", channels)
+    write_database(tmp_path, "Viper", "ASCII", "SERIES", channels, UNITS)
     lines = (tmp_path / "Viper.SERIES.txt").read_text().splitlines()
     assert lines[:2] == ["Num time frames 50", "Num bodies:     0"]
     assert lines[6] == "Num FEA nodes:  0"
@@ -47,7 +48,7 @@ def test_ascii_series(tmp_path, channels):
 
 
 def test_ascii_frames(tmp_path, channels):
-    write_database(tmp_path, "Viper", "ASCII", "FRAMES", channels)
+    write_database(tmp_path, "Viper", "ASCII", "FRAMES", channels, UNITS)
     frames = [text.splitlines() for text in (tmp_path / "Viper.FRAMES.txt").read_text().split(37 * "=" + "\n")[1:]]
     assert [float(frame[0].removeprefix("Time: ")) for frame in frames] == pytest.approx(channels["time"])
     for line, channel in enumerate(CHANNELS, 1):
@@ -61,15 +62,15 @@ def test_ascii_frames(tmp_path, channels):
     [("roue légère 2", "roue légère 2"), ("../17/65 R", "_._17_65 R"), ('a\\b"\n', "a_b__"), ("", "model")],
 )
 def test_model_name_is_never_a_path(tmp_path, channels, name, stem):
-    write_database(tmp_path, name, "ASCII", "SERIES", channels)
+    write_database(tmp_path, name, "ASCII", "SERIES", channels, UNITS)
     assert [path.name for path in tmp_path.iterdir()] == [f"{stem}.SERIES.txt"]
 
 
 def test_long_model_name_is_cut_to_fit(tmp_path, channels):
-    write_database(tmp_path, "轮" * 300, "ASCII", "SERIES", channels)
+    write_database(tmp_path, "轮" * 300, "ASCII", "SERIES", channels, UNITS)
     assert (tmp_path / f"{'轮' * 66}.SERIES.txt").exists()
 
 
 def test_format_none_writes_nothing(tmp_path, channels):
-    write_database(tmp_path, "Viper", "NONE", "SERIES", channels)
+    write_database(tmp_path, "Viper", "NONE", "SERIES", channels, UNITS)
     assert not list(tmp_path.iterdir())

@@ -10,6 +10,7 @@ import pytest
 import wheelrig
 from wheelrig import runner
 from wheelrig.output import record, samples
+from wheelrig.running import loop
 from wheelrig.simulation import SimulationError
 
 ONE_PLOT = "plots.figures=[drawbar_pull]"
@@ -76,7 +77,8 @@ def test_completed_run_leaves_its_files_and_a_table(fake, load, tmp_path, capsys
 
 
 def test_files_can_be_read_during_the_run(fake, load, tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "REPORT_INTERVAL_S", 0.0)
+    monkeypatch.setattr(loop, "REPORT_INTERVAL_S", 0.0)
+    monkeypatch.setattr(loop, "FLUSH_S_PER_WORLD", 0.0)
     folder, seen = tmp_path / "case", []
     at_exchange(fake, 20, lambda: seen.extend([summary_in(folder)["status"], len(csv_in(folder))]))
     wheelrig.run(load(), tmp_path)
@@ -93,12 +95,13 @@ def test_stepping_time_covers_the_loop_and_the_csv_but_not_the_set_up(fake, load
 
         return timed
 
-    monkeypatch.setattr(runner, "perf_counter", lambda: clock_s[0])
-    monkeypatch.setattr(runner, "REPORT_INTERVAL_S", np.inf)
+    for module in (runner, loop):
+        monkeypatch.setattr(module, "perf_counter", lambda: clock_s[0])
+    monkeypatch.setattr(loop, "REPORT_INTERVAL_S", np.inf)
     monkeypatch.setattr(samples.CsvLog, "catch_up", costing(0.5, samples.CsvLog.catch_up))
     fake.__init__, fake.advance = costing(1000, fake.__init__), costing(1, fake.advance)
     timing = wheelrig.run(load(), tmp_path).timing
-    assert (timing["setup_s"], timing["stepping_s"]) == (1000, 300.5)
+    assert (timing["setup_s"], timing["stepping_s"]) == (1000.5, 300.5)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +138,7 @@ def test_missing_plots_are_explained(fake, load, tmp_path, capsys):
     assert "WARNING: no plots" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
 def test_signal_finishes_the_exchange_and_keeps_everything(fake, load, tmp_path, number):
     handler = signal.getsignal(number)
     at_exchange(fake, 199, lambda: [signal.raise_signal(number) for _ in range(2)])

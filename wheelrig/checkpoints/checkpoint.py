@@ -1,0 +1,60 @@
+"""The checkpoint of one batch: its state, and the proof of whose it is."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from coupling.interface import State
+from wheelrig import __version__
+from wheelrig.checkpoints.files import StateFileError, as_bytes, as_text, read_state, write_state
+from wheelrig.checkpoints.identity import differences, fingerprint, identity_of
+from wheelrig.output.folder import OutputError
+from wheelrig.spec import Specification
+
+KIND = "checkpoint"
+
+
+class CheckpointError(OutputError):
+    """The checkpoint cannot be resumed from. Nothing has been changed."""
+
+
+class Checkpoint:
+    def __init__(self, path: Path, specs: Sequence[Specification], tolerance: float | None) -> None:
+        self.path = path
+        self.fingerprints: list[str] = []
+        # The worlds of a batch differ in a few keys, so thousands of them take little room.
+        packer, parts = zlib.compressobj(level=1), []
+        for spec in specs:
+            identity = identity_of(spec, tolerance)
+            self.fingerprints.append(fingerprint(identity))
+            parts.append(packer.compress(json.dumps(identity).encode() + b"\n"))
+        self._identities = np.frombuffer(b"".join([*parts, packer.flush()]), np.uint8)
+
+    def write(self, state: State) -> None:
+        about = {"wheelrig_version": as_bytes(__version__), "specifications": self._identities}
+        write_state(self.path, KIND, about | state)
+
+    def read(self) -> State | None:
+        """None if there is no file. Raises CheckpointError if it is damaged, or another run's."""
+        if not self.path.exists():
+            return None
+        try:
+            state = read_state(self.path, KIND)
+        except StateFileError as error:
+            raise self.refusal(str(error)) from error
+        if (version := as_text(state["wheelrig_version"])) != __version__:
+            raise self.refusal(f"was written by wheelrig {version}, and this is {__version__}")
+        theirs, ours = (zlib.decompress(each).splitlines() for each in (state["specifications"], self._identities))
+        if len(theirs) != len(ours):
+            raise self.refusal(f"holds {len(theirs)} runs, not {len(ours)}")
+        for number, (their, our) in enumerate(zip(theirs, ours, strict=True), 1):
+            if their != our and (changes := differences(json.loads(their), json.loads(our))):
+                which = f" for run {number} of the batch" if len(ours) > 1 else ""
+                raise self.refusal(f"is of another specification{which}: {changes}")
+        return state
+
+    def refusal(self, cause: str) -> CheckpointError:
+        return CheckpointError(f"cannot resume: {self.path} {cause}. To start afresh, run without --resume")

@@ -1,0 +1,121 @@
+"""A state as an HDF5 file that proves itself whole.
+
+The checksum lies in HDF5's user block and covers all the rest, so a damaged file never reaches the HDF5 library.
+"""
+
+import hashlib
+import io
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coupling.interface import State
+from wheelrig.output.atomic import replacing
+
+FORMAT_VERSION = 1
+USER_BLOCK_BYTES = 512
+_HEADER = re.compile(rb"wheelrig (\w+)\nformat_version (\d+)\n(?:bytes (\d+)\nsha256 (\w{64})\n\0+\Z)?")
+
+
+class StateFileError(Exception):
+    """The message completes the sentence "The file ..."."""
+
+
+def write_state(path: Path, kind: str, state: State) -> None:
+    """Either the whole file is replaced, or OSError is raised and the old one stays."""
+    import h5py
+
+    with replacing(path) as draft, _Draft(draft, "w+") as raw:
+        try:
+            with h5py.File(raw, "w", userblock_size=USER_BLOCK_BYTES, track_order=True) as file:
+                _write_group(file, state)
+        finally:
+            raw.raise_error()
+        size, checksum = _measure(raw)
+        raw.seek(0)
+        raw.write(f"wheelrig {kind}\nformat_version {FORMAT_VERSION}\nbytes {size}\nsha256 {checksum}\n".encode())
+        raw.raise_error()
+
+
+def read_state(path: Path, kind: str) -> State:
+    import h5py
+
+    try:
+        with io.FileIO(path) as raw:
+            _verify(raw, kind)
+            with h5py.File(raw, "r") as file:
+                return _read_group(file)
+    except OSError as error:
+        raise StateFileError(f"cannot be read: {error.strerror or error}") from error
+
+
+def as_bytes(text: str) -> np.ndarray:
+    """Text as a member of a state."""
+    return np.frombuffer(text.encode(), np.uint8)
+
+
+def as_text(array: np.ndarray) -> str:
+    return array.tobytes().decode()
+
+
+class _Draft(io.FileIO):
+    """Keeps a failed write from the HDF5 library, which cannot close a file after one, and may crash in trying."""
+
+    _error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        left = whole = memoryview(data).cast("B")
+        try:
+            while left and not self._error:
+                left = left[super().write(left) :]
+        except OSError as error:
+            self._error = error
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self._error = error
+            return 0
+
+    def raise_error(self) -> None:
+        if self._error:
+            raise self._error
+
+
+def _measure(raw: io.FileIO) -> tuple[int, str]:
+    raw.seek(USER_BLOCK_BYTES)
+    checksum = hashlib.file_digest(raw, "sha256").hexdigest()
+    return raw.tell(), checksum
+
+
+def _verify(raw: io.FileIO, kind: str) -> None:
+    header = _HEADER.match(raw.read(USER_BLOCK_BYTES))
+    if header is None:
+        raise StateFileError(f"is not a wheelrig {kind}, or its header is damaged")
+    if header[1] != kind.encode():
+        raise StateFileError(f"is a wheelrig {header[1].decode()}, not a {kind}")
+    if int(header[2]) != FORMAT_VERSION:
+        raise StateFileError(f"has format version {int(header[2])}, and this wheelrig reads version {FORMAT_VERSION}")
+    if header[3] is None:
+        raise StateFileError("is damaged: its header is incomplete")
+    size, checksum = _measure(raw)
+    if size != int(header[3]):
+        raise StateFileError(f"is damaged: it has {size:,} bytes of the {int(header[3]):,} that were written")
+    if checksum != header[4].decode():
+        raise StateFileError("is damaged: its content does not match its checksum")
+
+
+def _write_group(group: Any, state: State) -> None:
+    for name, member in state.items():
+        if isinstance(member, dict):
+            _write_group(group.create_group(name, track_order=True), member)
+        else:
+            group[name] = member
+
+
+def _read_group(group: Any) -> State:
+    return {name: _read_group(member) if hasattr(member, "items") else member[...] for name, member in group.items()}

@@ -1,0 +1,58 @@
+"""What makes two runs the same run, wherever their files lie."""
+
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from wheelrig.spec import Specification
+
+Identity = dict[str, Any]
+MOST_DIFFERENCES_NAMED = 3
+LONGEST_VALUE_SHOWN = 60
+
+
+def identity_of(spec: Specification, tolerance: float | None = None) -> Identity:
+    """Every value by its dotted key. A file, such as a mesh, stands for its content."""
+    values = dict(_leaves("", spec.model_dump(mode="json", by_alias=True, exclude_none=True)))
+    return values if tolerance is None else values | {"--tolerance": tolerance}
+
+
+def fingerprint(identity: Identity) -> str:
+    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+
+
+def differences(theirs: Identity, ours: Identity) -> str:
+    """In words; empty if there are none."""
+    keys = [key for key in theirs | ours if theirs.get(key) != ours.get(key)]
+    named = [
+        f"{key} is {_shown(theirs.get(key))} there and {_shown(ours.get(key))} here"
+        for key in keys[:MOST_DIFFERENCES_NAMED]
+    ]
+    return "; ".join(named + ([f"and {len(keys) - len(named)} more"] if len(keys) > len(named) else []))
+
+
+def _leaves(prefix: str, mapping: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in mapping.items():
+        if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            value = dict(enumerate(value))
+        if isinstance(value, dict):
+            yield from _leaves(f"{prefix}{key}.", value)
+        elif isinstance(value, str) and os.path.isabs(value) and os.path.isfile(value):
+            status = os.stat(value)
+            yield f"{prefix}{key}", _content_of(value, status.st_mtime_ns, status.st_size)
+        else:
+            yield f"{prefix}{key}", value
+
+
+@functools.lru_cache(maxsize=64)
+def _content_of(path: str, *_version: int) -> str:
+    with open(path, "rb") as file:
+        return f"a file with SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()[:32]}"
+
+
+def _shown(value: object) -> str:
+    text = "not given" if value is None else str(value)
+    return text if len(text) <= LONGEST_VALUE_SHOWN else text[:LONGEST_VALUE_SHOWN] + "…"
