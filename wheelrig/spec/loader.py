@@ -119,6 +119,7 @@ class _Loading:
             self.unread += [f"rig.model.{key}" for key in wheel_files.take_keys_of_the_other_type(model)]
         for path in _JSON_FILES:
             self._open(path)
+        self._locate_bed()
 
     def check(self, data_dir: Path | None) -> Specification | None:
         self._problems += [*unsupported.refuse_keys(self._root), *unsupported.refuse_kinds(self._root)]
@@ -188,12 +189,22 @@ class _Loading:
         self._problems += problems
         return tree.copy()
 
+    def _locate_bed(self) -> None:
+        name = self._root.find("terrain", "initial_bed")
+        if name is not None and name.value and isinstance(name.value, str):
+            name.outcome = Reported()
+            with self._collecting():
+                name.value, name.outcome = str(files.locate(name, name.place.source.folders)), None
+
     def _rewrite_sph_terrain(self, terrain: Node) -> None:
         self._problems += unsupported.refuse_keys(self._root)
         self._open(("terrain", "model"))
         self._check_version(("terrain", "model"))
         self._check_version(("terrain",))
+        bed = terrain.take("initial_bed")
         left_over = sph_form.to_inline_form(terrain)
+        if bed is not None and isinstance(terrain.value, dict):
+            terrain.value["initial_bed"] = bed
         if (valid := validate(sph_form.SphTerrain, left_over, self._problems)) is not None:
             self.unread += marked_keys(valid, "terrain.")
 

@@ -105,4 +105,4 @@ def apply(override: Override, root: Node, open_file: Callable[[tuple[str, ...]],
             holds = f"a list of {len(node.value)}, counted from 0" if isinstance(node.value, list) else "a single value"
             raise SpecError([new.place.problem(f"{dotted(path[:depth])} is {holds}, so it has no {step!r}")])
         node = child
-    node.value, node.place, node.outcome = new.value, new.place, None
+    node.value, node.place, node.outcome, node.quoted = new.value, new.place, None, new.quoted

@@ -9,7 +9,7 @@ from wheelrig.spec.specification import Specification
 CHRONO_VERSION = "10.0"
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(yaml.CSafeDumper):
     """Writes a list of plain values on one line."""
 
     def represent_list(self, data: Any) -> yaml.SequenceNode:

@@ -26,6 +26,7 @@ class Node:
     value: "dict[str, Node] | list[Node] | str | None"
     place: Place
     outcome: BaseModel | Reported | None = None  # of a part that is checked on its own, before the whole
+    quoted: bool = False  # whether a scalar stood in quotes, and so is text whatever it looks like
 
     def get(self, step: str | int) -> "Node | None":
         if isinstance(self.value, dict):
@@ -75,7 +76,7 @@ class Node:
             return Node({key: child.copy() for key, child in self.value.items()}, self.place, self.outcome)
         if isinstance(self.value, list):
             return Node([child.copy() for child in self.value], self.place, self.outcome)
-        return Node(self.value, self.place, self.outcome)
+        return Node(self.value, self.place, self.outcome, self.quoted)
 
     def plain(self) -> Any:
         """What pydantic validates."""

@@ -75,7 +75,7 @@ class _Builder:
         if event.tag not in (None, "!") and event.tag not in _STANDARD_TAGS:
             self._problems.append(place.problem(f"the tag {event.tag} is not read here; remove it"))
         if isinstance(event, yaml.ScalarEvent):
-            node = Node(None if _bare_text(event) in NULL_WORDS else event.value, place)
+            node = Node(None if _bare_text(event) in NULL_WORDS else event.value, place, quoted=bool(event.style))
         elif isinstance(event, yaml.SequenceStartEvent):
             node = Node(self._items(event, place, depth + 1), place)
         else:
@@ -91,7 +91,7 @@ class _Builder:
             return Node({key: self._copy(v, place.child(key), depth + 1) for key, v in node.value.items()}, place)
         if isinstance(node.value, list):
             return Node([self._copy(v, place.child(index), depth + 1) for index, v in enumerate(node.value)], place)
-        return Node(node.value, place)
+        return Node(node.value, place, quoted=node.quoted)
 
     def _items(self, start: Any, place: Place, depth: int) -> list[Node]:
         items: list[Node] = []
