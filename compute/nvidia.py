@@ -29,6 +29,21 @@ def device_name() -> str:
     return name.value.decode()
 
 
+def device_count() -> int:
+    """How many GPUs are visible."""
+    driver, count = _load(DRIVER), ctypes.c_int()
+    return 0 if driver is None or driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)) else count.value
+
+
+def total_memory_bytes() -> int:
+    """Of the first visible GPU, which `device_name` must have found."""
+    driver, device, size = _load(DRIVER), ctypes.c_int(), ctypes.c_size_t()
+    assert driver is not None
+    driver.cuDeviceGet(ctypes.byref(device), 0)
+    driver.cuDeviceTotalMem_v2(ctypes.byref(size), device)
+    return size.value
+
+
 def obstacle() -> str:
     """Why Taichi cannot use CUDA in this process, with the remedy; empty if it can."""
     if not device_name():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coupling.interface import Array, Drive
+from coupling.interface import Array, Drive, State
 from terrain.granular.beds import Beds
 from terrain.granular.model import World
 
@@ -38,6 +38,29 @@ class GranularTerrain:
             # This is of the whole batch.
             "rebuilds": self.beds.device.rebuilds,
         }
+
+    def faults(self) -> dict[int, str]:
+        return self.beds.device.faults()
+
+    def state(self) -> State:
+        return self.beds.state() | {"asleep": np.array(self._asleep)}
+
+    def restore(self, state: State) -> None:
+        self.beds.restore(state)
+        self._asleep = bool(state["asleep"])
+
+    def view(self, world: int, whole: bool = False) -> dict[str, np.ndarray]:
+        position_m, velocity_m_s = self.beds.look(world, whole)
+        radius_m = np.full(len(position_m), self.beds.worlds[world].bed.grains.radius_m)
+        return {"position_m": position_m, "velocity_m_s": velocity_m_s, "radius_m": radius_m}
+
+    def bed(self, world: int) -> State:
+        return self.beds.bed(world)
+
+    def lay_bed(self, world: int, state: State) -> None:
+        """Such a bed is neither level nor quite at rest."""
+        self.beds.lay_bed(world, state)
+        self._asleep = False
 
     def _may_touch(self, drive: Drive) -> bool:
         """Whether the cylinder that a body sweeps about its Y axis could reach the surface in this exchange."""

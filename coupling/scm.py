@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coupling.interface import Array, Drive
+from coupling.interface import Array, Drive, State
 from coupling.shapes import Drum, Grousers, Mesh, Shape
 from terrain.scm.ground import Ground
 from terrain.scm.model import TILE, Body, World
@@ -18,8 +18,10 @@ PIECE_RAD = math.radians(3)
 class ScmTerrain:
     """Takes one step in each rig step, which must therefore be stable."""
 
-    def __init__(self, worlds: Sequence[World], rig_step_s: float, spread: bool) -> None:
+    def __init__(self, worlds: Sequence[World], rig_step_s: float, spread: bool, rears_m: Array) -> None:
+        """`rears_m` (W, 2) is the middle of each patch's rear end, from which a bed is measured."""
         self.ground = Ground(worlds, rig_step_s, spread)
+        self._rears_m = rears_m
 
     def advance(self, drive: Drive) -> Array:
         return self.ground.advance(drive)
@@ -32,6 +34,39 @@ class ScmTerrain:
             "active_node_steps": int(self.ground.node_steps[world]),
             "stored_nodes": self.ground.tile_count(world) * TILE**2,
         }
+
+    def faults(self) -> dict[int, str]:
+        return self.ground.faults()
+
+    def state(self) -> State:
+        return self.ground.state()
+
+    def restore(self, state: State) -> None:
+        self.ground.restore(state)
+
+    def view(self, world: int, whole: bool = False) -> dict[str, np.ndarray]:
+        surface = self.ground.surface(world)
+        return {
+            "x_m": surface.x_m,
+            "y_m": surface.y_m,
+            "height_m": self.ground.worlds[world].origin_m[2] + surface.height_m,
+            "pressure_pa": surface.pressure_pa,
+            "sinkage_m": -surface.height_m,
+        }
+
+    def bed(self, world: int) -> State:
+        surface, (rear_x_m, centre_y_m) = self.ground.surface(world), self._rears_m[world]
+        return {
+            "x_m": surface.x_m - rear_x_m,
+            "y_m": surface.y_m - centre_y_m,
+            "height_m": surface.height_m,
+            "plastic_m": surface.plastic_m,
+            "shear_path_m": surface.shear_path_m,
+        }
+
+    def lay_bed(self, world: int, state: State) -> None:
+        x_m, y_m = state["x_m"] + self._rears_m[world, 0], state["y_m"] + self._rears_m[world, 1]
+        self.ground.lay(world, x_m, y_m, state["height_m"], state["plastic_m"], state["shear_path_m"])
 
 
 # Worlds with the same shape get the same body, and so share its triangles on the device.

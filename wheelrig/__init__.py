@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from wheelrig.output.folder import OutputError
     from wheelrig.output.result import Result
     from wheelrig.runner import RunFailed, RunInterrupted, run, run_batch
+    from wheelrig.running.memory import TooLarge
     from wheelrig.spec import SpecError, Specification, load
 
 __version__ = "0.1.0"
@@ -24,6 +25,7 @@ __all__ = [
     "RunInterrupted",
     "SpecError",
     "Specification",
+    "TooLarge",
     "load",
     "run",
     "run_batch",
@@ -38,6 +40,7 @@ _HOMES = {
     "RunInterrupted": "runner",
     "SpecError": "spec",
     "Specification": "spec",
+    "TooLarge": "running.memory",
     "load": "spec",
     "run": "runner",
     "run_batch": "runner",

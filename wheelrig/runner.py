@@ -18,9 +18,11 @@ from wheelrig.output.destination import Destination
 from wheelrig.output.folder import refusing
 from wheelrig.output.record import RunRecord
 from wheelrig.output.result import Result
-from wheelrig.running.loop import Limits, Loop
+from wheelrig.running import memory
+from wheelrig.running.loop import Detail, Limits, Loop
 from wheelrig.running.stops import on_stop_signals
 from wheelrig.spec import Specification
+from wheelrig.terrains.beds import require_bed_outside
 
 if TYPE_CHECKING:
     from wheelrig.simulation import Simulation
@@ -95,7 +97,8 @@ def run_batch(
 
     With `resume` the batch goes on from its checkpoint, starts if it has none, and is only read if it has finished. A
     world ends once its steady means are within `tolerance`, a share such as 0.01. `show=False` opens no window.
-    `report` says whether each run gets `report.html`, `bed.h5` and a closing table; by default, in batches up to 16.
+    In a batch of up to 16, or with `report=True`, each run gets `report.html`, `bed.h5` and a closing table.
+    `report=False` is for a caller that reports for itself: it leaves out the plots too, and prints only the progress.
     """
     if not specs:
         return []
@@ -106,21 +109,26 @@ def run_batch(
         raise ValueError(f"there are {len(names)} names for {len(specs)} specifications")
     if resume and out_dir is None:
         raise ValueError("resuming needs the out_dir that holds the checkpoint")
-    detailed = len(specs) <= MOST_DETAILED_RUNS if report is None else report
-    screen = Screen(quiet=out_dir is None if quiet is None else quiet)
+    by_size = Detail.ALL if len(specs) <= MOST_DETAILED_RUNS else Detail.PLOTS
+    detail = {True: Detail.ALL, False: Detail.LEAST, None: by_size}[report]
+    progress_screen = Screen(quiet=out_dir is None if quiet is None else quiet)
+    screen = Screen(quiet=True) if detail == Detail.LEAST else progress_screen
 
     destination = checkpoint = saved = None
     if out_dir is not None:
         destination = Destination(Path(out_dir), names)
+        for spec, folder in zip(specs, destination.folders, strict=True):
+            require_bed_outside(spec, folder)
         checkpoint = Checkpoint(destination.checkpoint_file, specs, tolerance)
         saved = checkpoint.read() if resume else None
         if resume and saved is None and (results := destination.finished_results(checkpoint.fingerprints)):
             screen.say(["Nothing to resume: the run has finished."])
-            _show(screen, results, detailed)
+            _show(screen, results, detail)
             return results
 
     own_notes = [[*spec.notes, *terrains.describe(spec)] for spec in specs]
     screen.say(dict.fromkeys(chain(*own_notes[:MOST_DETAILED_RUNS])))
+    screen.say([memory.describe(memory.require_room(specs, arch))])
     screen.say(["Setting up; a first run also compiles."], style="dim")
     # Imported this late so that a refusal comes without waiting for Numba and Taichi.
     from wheelrig.simulation import Simulation
@@ -148,8 +156,8 @@ def run_batch(
         with refusing(Path(out_dir or "")):
             watchers = visual.watch(specs, simulation, destination.folders if destination else [], show, resumed_at_s)
         _note(records, screen, [note for watcher in watchers for note in watcher.notes])
-        results = loop.run(screen, watchers, perf_counter() - started_s, detailed)
-        _show(screen, results, detailed)
+        results = loop.run(progress_screen, watchers, perf_counter() - started_s, detail)
+        _show(screen, results, detail)
         if checkpoint and any(result.resumable for result in results) and checkpoint.path.exists():
             screen.say([f"The checkpoint is {checkpoint.path}; go on from it with --resume"])
     if loop.interrupted:
@@ -194,10 +202,10 @@ def _note(records: list[RunRecord], screen: Screen, notes: Sequence[str]) -> Non
         record.notes.extend(notes)
 
 
-def _show(screen: Screen, results: list[Result], detailed: bool) -> None:
+def _show(screen: Screen, results: list[Result], detail: Detail) -> None:
     if screen.quiet:
         return
-    if not detailed:
+    if detail != Detail.ALL:
         show_batch(screen, results)
         return
     for result in results:

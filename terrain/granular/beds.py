@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,6 @@ class Beds:
             for world in worlds
         ]
         self._running = np.ones(len(worlds), bool)
-        self._retired = np.zeros(len(worlds), np.int64)
         self.device = Device([_box(world) for world in worlds], step_s)
         self._load([trench.move(0.0) for trench in self._trenches])
 
@@ -53,20 +53,71 @@ class Beds:
         steps = drive.intervals * substeps
         self.steps += steps * self._running
         self.sphere_steps += steps * self._free
-        return self.device.advance(drive.intervals, substeps)
+        impulses = self.device.advance(drive.intervals, substeps)
+        failed = self.device.fault_codes > 0
+        self._running[failed], self._free[failed] = False, 0
+        return impulses
 
     def retire(self, world: int) -> None:
-        """Drop a world's spheres; its bodies feel no force from now on."""
-        patches = self.device.fetch()
-        self._running[world] = False
-        self._retired[world] += patches[world].size
-        patches[world] = patches[world].take(np.zeros(0, int))
-        self._load(patches)
+        """Take a world's spheres off the device; its bodies feel no force from now on."""
+        if self._running[world]:
+            patches = self.device.fetch()
+            self._running[world] = False
+            self._trenches[world].take_back(patches[world])
+            patches[world] = patches[world].take(np.zeros(0, int))
+            self._load(patches)
 
     def lost_spheres(self, world: int) -> int:
         """How many were made and are now neither on the patch nor kept. The walls should let none go."""
         trench = self._trenches[world]
-        return trench.made - trench.stored - int(self._retired[world]) - self.device.sphere_counts[world]
+        return 0 if self.device.fault_codes[world] else trench.made - trench.stored - self.device.sphere_counts[world]
+
+    def look(self, world: int, whole: bool) -> tuple[Array, Array]:
+        """Positions in m and velocities in m/s: on the patch and, if `whole` or if it is retired, beyond it."""
+        position, velocity = self.device.moving(world)
+        trench, radius_m = self._trenches[world], self._radius_m[world]
+        stored = trench.stored_parts if whole or not self._running[world] else []
+        position = np.concatenate([position + np.array([trench.centre, 0, 0]), *(part.position for part in stored)])
+        velocity = np.concatenate([velocity, *(part.velocity for part in stored)])
+        return position * radius_m + self._start_m[world], velocity * radius_m
+
+    def bed(self, world: int) -> dict[str, Any]:
+        """Every sphere that has been made, measured from where the patch began."""
+        trench = Trench.of_state(self._trenches[world].state(), 0.0)
+        if self._running[world]:
+            trench.take_back(self.device.fetch()[world])
+        return trench.state()
+
+    def lay_bed(self, world: int, bed: dict[str, Any]) -> None:
+        patches = self.device.fetch()
+        self._trenches[world] = trench = Trench.of_state(bed, 2 * self._trenches[world].half_length)
+        patches[world] = trench.move(0.0)
+        self._load(patches)
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "device": self.device.state(),
+            "trenches": {str(world): trench.state() for world, trench in enumerate(self._trenches)},
+            **{name: counts.copy() for name, counts in self._by_world().items()},
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.device.restore(state["device"])
+        self._trenches = [
+            Trench.of_state(state["trenches"][str(world)], 2 * trench.half_length)
+            for world, trench in enumerate(self._trenches)
+        ]
+        for name, counts in self._by_world().items():
+            counts[:] = state[name]
+
+    def _by_world(self) -> dict[str, np.ndarray]:
+        return {
+            "steps": self.steps,
+            "sphere_steps": self.sphere_steps,
+            "patch_moves": self.patch_moves,
+            "running": self._running,
+            "free_spheres": self._free,
+        }
 
     def snapshot(self, world: int) -> Snapshot:
         spheres = self.device.fetch()[world]
@@ -97,4 +148,12 @@ class Beds:
 def _box(world: World) -> Box:
     bed, radius_m = world.bed, world.bed.grains.radius_m
     walls = world.length_m / (2 * radius_m) + END_WALL, bed.width_m / (2 * radius_m), bed.depth_m / radius_m
-    return Box(bed.grains, world.stiffest_n_m, bed.gravity_m_s2, walls, walls[2], bodies=world.bodies)
+    return Box(
+        bed.grains,
+        world.stiffest_n_m,
+        bed.gravity_m_s2,
+        walls,
+        walls[2],
+        bodies=world.bodies,
+        gravity_x_m_s2=bed.gravity_x_m_s2,
+    )

@@ -1,7 +1,9 @@
 """The device arrays of a batch of boxes of spheres, and the kernel calls that use them."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +15,11 @@ from compute.drive import Drive
 from compute.halts import FEWEST_QUEUED_STEPS, NO_HALT
 from compute.runtime import ti
 from compute.sums import WRENCH_WORDS, Wrenches
-from terrain.granular.model import Array, Body, Grains, GranularError
+from terrain.granular import working
+from terrain.granular.model import MOST_BODIES, Array, Body, Grains, GranularError
 from terrain.granular.rebuild import CELL, KEEP, LIST, rebuild
 from terrain.granular.spheres import NO_PARTNER, Spheres
 from terrain.granular.state import (
-    MOST_BODIES,
     MOST_CONTACTS,
     SLOTS,
     SUM_PARTS,
@@ -57,6 +59,7 @@ class Box:
     periodic: bool = False  # the ends are joined, not walled
     drag_per_s: float = 0.0
     bodies: tuple[Body, ...] = ()
+    gravity_x_m_s2: float = 0.0
 
 
 class Device:
@@ -67,6 +70,7 @@ class Device:
         if any(len(box.bodies) != per_world for box in boxes) or per_world > MOST_BODIES:
             raise ValueError(f"the worlds of a batch need the same number of bodies, at most {MOST_BODIES}")
         self.rebuilds = 0
+        self.fault_codes = np.zeros(len(boxes), np.int32)  # a world that fails loses its spheres
         self.sphere_counts = [0] * len(boxes)
         self._batch = len(boxes), per_world
         constants = np.array([_constants(box, step_s) for box in boxes])
@@ -77,6 +81,7 @@ class Device:
         self._cells = (tables.filled(cells.grid_rows(shapes), Grid.layout), *cells.allocate(cell_count))
         self._header = np.zeros(Control.SIZE, np.int32)
         self._header[[Control.CELLS, Control.BODIES, Control.ALL_BODIES]] = cell_count, per_world, np.prod(self._batch)
+        self._header[Control.SUMS] = Control.SIZE + len(boxes)
         self._control = ti.ndarray(int, Control.SIZE)
         self._capacity = self._steps_on_lists = 0
         self._radius_m = np.array([box.grains.radius_m for box in boxes])[:, None, None]
@@ -88,6 +93,10 @@ class Device:
 
     def load(self, worlds: Sequence[Spheres]) -> None:
         """Replace all the spheres."""
+        worlds = [
+            world.take(np.zeros(0, int)) if fault else world
+            for world, fault in zip(worlds, self.fault_codes, strict=True)
+        ]
         spheres = Spheres.join(worlds)
         if spheres.size > self._capacity or not self._capacity:
             self._allocate(round(GROWTH * spheres.size) + 1)
@@ -96,10 +105,7 @@ class Device:
         labels[:, Label.id.span], labels[:, Label.free.span] = spheres.ids, spheres.free
         labels[:, Label.world.span] = np.repeat(np.arange(len(worlds)), [world.size for world in worlds])
         labels[:, Label.contacts.span] = MOST_CONTACTS
-
-        def padded(rows: np.ndarray) -> np.ndarray:
-            return np.concatenate([rows, np.zeros((self._capacity - spheres.size, *rows.shape[1:]), rows.dtype)])
-
+        padded = functools.partial(working.padded, capacity=self._capacity)
         tables.upload(self._records, padded(np.column_stack([spheres.motion, spheres.anchor])))
         tables.upload(self._labels, padded(labels))
         self._partners.from_numpy(padded(spheres.partners).ravel())
@@ -109,6 +115,33 @@ class Device:
         self._send_control(np.zeros(0, np.int32))
         self._rebuild(LIST)
         self._read_control()
+        self._drop_failed()
+
+    def faults(self) -> dict[int, str]:
+        return {world: CAUSES[Fault(self.fault_codes[world])] for world in np.flatnonzero(self.fault_codes).tolist()}
+
+    def moving(self, world: int) -> tuple[Array, Array]:
+        """The positions and velocities of a world's spheres, in no lasting order. Unlike `fetch`, it is only a look."""
+        first = sum(self.sphere_counts[:world])
+        motion, own = (tables.download(table)[first : first + self.sphere_counts[world]] for table in self._working[:2])
+        return own[:, Own.anchor.span].astype(float) + motion[:, Motion.drift.span], motion[:, Motion.velocity.span]
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "spheres": working.save(self._working, self._labels, sum(self.sphere_counts)),
+            "sphere_counts": np.array(self.sphere_counts),
+            "fault_codes": self.fault_codes.copy(),
+            "rebuilds": np.array(self.rebuilds),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.sphere_counts, self.rebuilds = state["sphere_counts"].tolist(), int(state["rebuilds"])
+        self.fault_codes[:] = state["fault_codes"]
+        self._header[Control.SPHERES] = count = sum(self.sphere_counts)
+        if count > self._capacity:
+            self._allocate(round(GROWTH * count) + 1)
+        working.restore(self._working, self._labels, self._capacity, state["spheres"])
+        self._send_control(np.zeros(0, np.int32))
 
     def fetch(self) -> list[Spheres]:
         """A copy of each world's spheres, in the order in which they were loaded."""
@@ -139,18 +172,33 @@ class Device:
         done, total = 0, intervals * substeps
         self._header[Control.SUBSTEPS] = substeps
         self._send_control(np.zeros(total * self._header[Control.ALL_BODIES] * WRENCH_WORDS, np.int32))
-        arrays = (*self._working, self._constants, self._control, self._bodies, *self._fields, self._responses.table)
         while done < total:
             # Steps queued after a halt do nothing but cost a launch, so queue few while the lists are young.
             end = min(done + max(FEWEST_QUEUED_STEPS, self._steps_on_lists // 2), total)
+            arrays = *self._working, self._constants, self._control, self._bodies, *self._fields, self._responses.table
             launch.repeat(step, None, arrays, range(done, end))
             control = self._read_control()
             self._steps_on_lists += end - done
             done = min(end, int(control[Control.HALT]))
-            if control[Control.HALT] != NO_HALT:
-                self._send_control(control[Control.SIZE :])
+            sums = control[self._header[Control.SUMS] :]
+            if self._drop_failed():
+                self._send_control(sums)
+            elif control[Control.HALT] != NO_HALT:
+                self._send_control(sums)
                 self._rebuild(KEEP | LIST)
-        return self._wrenches.impulses(control[Control.SIZE :], intervals, substeps)
+                if done == total:
+                    # No later step would bring a fault of this rebuild to light.
+                    self._read_control()
+                    self._drop_failed()
+        impulses = self._wrenches.impulses(sums, intervals, substeps)
+        impulses[:, self.fault_codes > 0] = 0
+        return impulses
+
+    def _drop_failed(self) -> bool:
+        """Whether a world had failed that still had its spheres."""
+        if failed := bool(self.fault_codes @ self.sphere_counts):
+            self.load(self.fetch())
+        return failed
 
     def _set_bodies(self, boxes: Sequence[Box]) -> None:
         """Upload each distinct solid once, and keep the columns of `BodyState` that never change."""
@@ -196,12 +244,12 @@ class Device:
 
     def _send_control(self, sums: np.ndarray) -> None:
         self._header[Control.HALT] = NO_HALT
-        self._control = tables.refilled(self._control, np.concatenate([self._header, sums]))
+        self._control = tables.refilled(self._control, np.concatenate([self._header, self.fault_codes, sums]))
 
     def _read_control(self) -> np.ndarray:
         control = self._control.to_numpy()
-        if fault := control[Control.FAULT]:
-            raise GranularError(CAUSES[fault])
+        # The first cause stands: what is left of a failed world may report others.
+        np.copyto(self.fault_codes, control[Control.SIZE : self._header[Control.SUMS]], where=self.fault_codes == 0)
         return control
 
 
@@ -215,7 +263,7 @@ def _constants(box: Box, step_s: float) -> Array:
         Constants.law: (unit_stiffness, stiffest, grains.dashpot, unit_stiffness**-2),
         Constants.friction: grains.friction,
         Constants.adhesion: grains.adhesion_n / (mass_kg * radius_m),
-        Constants.gravity: box.gravity_m_s2 / radius_m,
+        Constants.gravity: (box.gravity_x_m_s2 / radius_m, 0.0, -box.gravity_m_s2 / radius_m),
         Constants.drag: box.drag_per_s,
         Constants.step: step_s,
         Constants.box: (half_length * (2 if box.periodic else 1), half_width, depth),

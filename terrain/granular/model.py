@@ -7,6 +7,8 @@ import numpy as np
 
 from compute.drive import Array, TerrainError
 
+# In one world; each takes a slot of every sphere.
+MOST_BODIES = 4
 POISSON_RATIO = 0.3
 # Of the normal stiffness and damping. With this share, a contact vibrates as fast sideways as it does head on.
 TANGENTIAL_SHARE = 2 / 7
@@ -103,6 +105,7 @@ class Bed:
     period_m: float
     gravity_m_s2: float
     seed: int = 0
+    gravity_x_m_s2: float = 0.0  # on a slope; `gravity_m_s2` is then the part normal to the surface
 
     @property
     def spheres_per_metre(self) -> float:

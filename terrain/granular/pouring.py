@@ -32,15 +32,23 @@ def pour(bed: Bed) -> Spheres:
     drag_per_s = math.sqrt(POURING_GRAVITY_M_S2 / (2 * grains.radius_m))
     box = Box(grains, grains.stiffness_n_m(bed.own_force_n), bed.gravity_m_s2, walls, 0.0, True, drag_per_s)
     spheres = _overfill(box, bed.seed)
-    # Relieved of those above it, a sphere may rise through the surface in its turn.
-    while (proud := spheres.position[:, 2] > -1).any():
-        spheres = _settle(box, spheres.take(~proud))
+    spheres = _strike_off(box, spheres)
+    if bed.gravity_x_m_s2:
+        tilted = replace(box, gravity_x_m_s2=bed.gravity_x_m_s2)
+        spheres = _strike_off(tilted, _settle(tilted, spheres))
 
     new_ids = np.full(spheres.ids.max() + 1, NO_PARTNER, np.int32)
     new_ids[spheres.ids] = np.arange(spheres.size)
     partners = np.where(spheres.partners >= 0, new_ids[np.maximum(spheres.partners, 0)], spheres.partners)
     spheres.velocity[:] = spheres.spin[:] = 0
     return spheres._replace(ids=np.arange(spheres.size), partners=partners)
+
+
+def _strike_off(box: Box, spheres: Spheres) -> Spheres:
+    """Relieved of those above it, a sphere may rise through the surface in its turn."""
+    while (proud := spheres.position[:, 2] > -1).any():
+        spheres = _settle(box, spheres.take(~proud))
+    return spheres
 
 
 def _overfill(box: Box, seed: int) -> Spheres:
@@ -83,7 +91,10 @@ def _settle(box: Box, spheres: Spheres) -> Spheres:
     for time in range(-falling, math.ceil(LONGEST_SETTLING)):
         device.advance(1, math.ceil(unit_s / step_s))
         spheres = device.fetch()[0]
+        for cause in device.faults().values():
+            raise GranularError(cause)
         speed = math.sqrt(np.square(spheres.velocity * unit_s / 2).sum(axis=1).mean())
         if speed < CALM_SPEED * max(1.0, time / USUAL_SETTLING) ** 2:
             return spheres
-    raise GranularError("the poured spheres did not come to rest")
+    remedy = "; the slope is more than they can stand" if box.gravity_x_m_s2 else ""
+    raise GranularError(f"the poured spheres did not come to rest{remedy}")

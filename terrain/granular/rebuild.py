@@ -1,6 +1,6 @@
 """Rebuilding: keep the spheres and their contacts as records; then sort the records by cell, and list neighbours."""
 
-from compute import cells, halts
+from compute import cells
 from compute.cells import Grid
 from compute.loops import for_each
 from compute.runtime import ti
@@ -22,6 +22,7 @@ from terrain.granular.state import (
     Tag,
     Triple,
     lowest_bit,
+    report,
     slot_row,
 )
 
@@ -115,7 +116,7 @@ def keep(bed: ti.template(), sphere):
         contacts += 1
     write(bed.labels, record, Label.contacts, contacts)
     if left != 0:
-        halts.report(bed, Fault.CRUSHED)
+        report(bed, sphere, Fault.CRUSHED)
 
 
 @ti.func
@@ -185,7 +186,7 @@ def list_neighbours(bed: ti.template(), sphere):
                         write(bed.offsets, row, Triple.value, offset)
                         slots += 1
     if slots > SLOTS:
-        halts.report(bed, Fault.CRUSHED)
+        report(bed, sphere, Fault.CRUSHED)
         slots = SLOTS
 
     touching = 0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from compute import halts
 from compute.runtime import ti
-from compute.tables import Column, DeviceArray, Layout, by_rows
+from compute.tables import Column, DeviceArray, Layout, by_rows, read
 
 ANCHOR_STEP = 1 / 256
 # How far a sphere may drift before the lists are rebuilt. Pairs that could meet within that are listed.
@@ -21,7 +21,6 @@ REACH = 2 + 2 * ALLOWANCE
 # integer stands for each.
 WALLS = 3
 SLOTS = 31
-MOST_BODIES = 4
 MOST_CONTACTS = 16
 
 
@@ -85,7 +84,7 @@ class Constants:
     law = layout.add(4)  # stiffness at unit overlap, its limit, `Grains.dashpot`, and the first one's inverse square
     friction = layout.add()
     adhesion = layout.add()
-    gravity = layout.add()
+    gravity = layout.add(3)
     drag = layout.add()  # 1/s; only while the bed settles
     step = layout.add()
     box = layout.add(3)  # from the origin to the end walls, the side walls and the floor
@@ -111,10 +110,10 @@ class BodyState:
 
 
 class Control(IntEnum):
-    """The integers that host and device exchange. The bodies' wrench sums for each step follow."""
+    """The integers that host and device exchange. Each world's `Fault` follows, then the bodies' sums in each step."""
 
     HALT = halts.HALT
-    FAULT = halts.FAULT
+    SUMS = 1  # where they begin
     SPHERES = 2
     CELLS = 3
     BODIES = 4  # in each world
@@ -173,6 +172,11 @@ class Sorting(NamedTuple):
     cell_totals: DeviceArray
     cell_ids: DeviceArray
     stages: int
+
+
+@ti.func
+def report(bed: ti.template(), sphere, fault):
+    ti.atomic_max(bed.control[Control.SIZE + read(bed.tags, sphere, Tag.world)], fault)
 
 
 @ti.func

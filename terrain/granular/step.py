@@ -26,6 +26,7 @@ from terrain.granular.state import (
     Tag,
     Triple,
     lowest_bit,
+    report,
     slot_row,
 )
 
@@ -74,6 +75,13 @@ def spheres_and_bodies(bed: ti.template()):
 
 
 @ti.func
+def fail(bed: ti.template(), sphere, fault):
+    """The halt lets the host take the sphere's world out before the next step."""
+    report(bed, sphere, fault)
+    halts.halt(bed, bed.step + 1)
+
+
+@ti.func
 def touch(bed: ti.template(), sphere, slot, friction, normal, gap, velocity):
     """The force of one contact, whose plane is `gap` from the sphere's centre; it advances the slot's spring."""
     world, row = read(bed.tags, sphere, Tag.world), slot_row(bed, sphere, slot)
@@ -92,7 +100,7 @@ def accelerate(bed: ti.template(), sphere):
     velocity, spin = read(bed.motion, sphere, Motion.velocity), read(bed.motion, sphere, Motion.spin)
     friction, adhesion = read(bed.constants, world, Constants.friction), read(bed.constants, world, Constants.adhesion)
     body_count = bed.control[Control.BODIES]
-    force = ti.Vector([0.0, 0.0, -read(bed.constants, world, Constants.gravity)])
+    force = read(bed.constants, world, Constants.gravity)
     torque = ti.Vector.zero(float, 3)
     least_gap = 1.0
 
@@ -151,10 +159,10 @@ def accelerate(bed: ti.template(), sphere):
                 torque += gap * normal.cross(push)
                 least_gap = ti.min(least_gap, gap)
                 touching |= 1 << (WALLS + number)
-                add_to_sums(bed, world, body, -push, arm)
+                add_to_sums(bed, sphere, world, body, -push, arm)
 
     if least_gap < LEAST_GAP:
-        halts.report(bed, Fault.CRUSHED)
+        fail(bed, sphere, Fault.CRUSHED)
     step = read(bed.constants, world, Constants.step)
     kept = read(bed.tags, sphere, Tag.free) * (1 - step * read(bed.constants, world, Constants.drag))
     write(bed.tags, sphere, Tag.touching, touching)
@@ -175,15 +183,15 @@ def nearest_surface(bed: ti.template(), body, from_body):
 
 @ti.func
 def first_sum_word(bed: ti.template(), body):
-    return Control.SIZE + (bed.step * bed.control[Control.ALL_BODIES] + body) * sums.WRENCH_WORDS
+    return bed.control[Control.SUMS] + (bed.step * bed.control[Control.ALL_BODIES] + body) * sums.WRENCH_WORDS
 
 
 @ti.func
-def add_to_sums(bed: ti.template(), world, body, force, arm):
+def add_to_sums(bed: ti.template(), sphere, world, body, force, arm):
     units = force / read(bed.constants, world, Constants.force_unit)
     moment = arm.cross(units) / read(bed.bodies, body, BodyState.reach)
     if units.norm() > SUM_LIMIT:
-        halts.report(bed, Fault.CRUSHED)
+        fail(bed, sphere, Fault.CRUSHED)
     sums.add_wrench(bed.control, first_sum_word(bed, body), units, moment, SUM_PARTS)
 
 
@@ -204,11 +212,11 @@ def move_sphere(bed: ti.template(), sphere):
     write(bed.motion, sphere, Motion.velocity, velocity)
     write(bed.motion, sphere, Motion.spin, read(bed.own, sphere, Own.next_spin))
     if ti.math.isnan(drift.norm_sqr()):
-        halts.report(bed, Fault.NOT_FINITE)
+        fail(bed, sphere, Fault.NOT_FINITE)
     elif drift.norm_sqr() > ALLOWANCE**2:
         halts.halt(bed, bed.step + 1)
         if stride.norm_sqr() > LONGEST_MOVE**2:
-            halts.report(bed, Fault.TOO_FAST)
+            fail(bed, sphere, Fault.TOO_FAST)
 
 
 @ti.func

@@ -1,6 +1,7 @@
 """One world's endless bed, of which a patch is on the device. Spheres that the patch leaves behind are kept here."""
 
 import math
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,6 +28,27 @@ class Trench:
         # −1 or 1 for a partner across the joint, in the period before or after.
         self._across = np.round((x[:, None] - x[np.maximum(poured.partners, 0)]) / period).astype(int)
 
+    @classmethod
+    def of_state(cls, state: dict[str, Any], length: float) -> Self:
+        trench = cls(Spheres(**state["poured"]), float(state["period"]), length)
+        trench.centre, trench.made = float(state["centre"]), int(state["made"])
+        trench._stored = {int(number): Spheres(**spheres) for number, spheres in state["stored"].items()}
+        return trench
+
+    def state(self) -> dict[str, Any]:
+        """It shares its arrays with the trench, which never changes them."""
+        return {
+            "poured": self._poured._asdict(),
+            "period": np.array(self._period),
+            "centre": np.array(self.centre),
+            "made": np.array(self.made),
+            "stored": {str(number): spheres._asdict() for number, spheres in self._stored.items()},
+        }
+
+    @property
+    def stored_parts(self) -> list[Spheres]:
+        return list(self._stored.values())
+
     @property
     def stored(self) -> int:
         return sum(spheres.size for spheres in self._stored.values())
@@ -34,7 +56,7 @@ class Trench:
     def move(self, centre: float, present: Spheres | None = None) -> Spheres:
         """Take back the spheres that were on the device; gives those of the patch around a new centre."""
         if present is not None:
-            self._store(present.shifted(self.centre))
+            self.take_back(present)
         self.centre = float(on_anchors(centre))
         reach = self.half_length + HELD_BAND
         parts = []
@@ -52,7 +74,8 @@ class Trench:
     def _number(self, x: float) -> int:
         return math.floor(x / self._period + 0.5)
 
-    def _store(self, spheres: Spheres) -> None:
+    def take_back(self, present: Spheres) -> None:
+        spheres = present.shifted(self.centre)
         numbers = np.floor(spheres.anchor[:, 0] / self._period + 0.5).astype(int)
         for number in np.unique(numbers).tolist():
             self._stored[number] = Spheres.join([self._period_at(number), spheres.take(numbers == number)])

@@ -1,6 +1,7 @@
 """The rigid ground, as its users see it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -46,6 +47,13 @@ class Ground:
     def retire(self, world: int) -> None:
         """Its bodies feel no force from now on."""
         self._rows[world, :, BodyState.running.span] = 0
+
+    def state(self) -> dict[str, Any]:
+        return {"rebounds_m_s": self._rebounds.to_numpy(), "running": self._rows[..., BodyState.running.span] > 0}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._rebounds.from_numpy(state["rebounds_m_s"])
+        self._rows[..., BodyState.running.span] = state["running"]
 
 
 def _row(body: Body, bars_end: int, step_s: float) -> Array:

@@ -77,6 +77,7 @@ def press(ground: ti.template(), world, i, first_j, end_j):
             write(ground.nodes, node, Node.plastic, new_plastic)
             write(ground.nodes, node, Node.shear_stress, new_stress)
             write(ground.nodes, node, Node.shear_path, new_path)
+            write(ground.nodes, node, Node.pressure, pressure)
             ground.stamps[node] = clock
 
             drag, _ = laws.capped(new_stress - damping * velocity[:2], limit, push)

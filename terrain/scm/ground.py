@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from compute.drive import Drive
 from compute.runtime import ti
 from compute.sums import WRENCH_WORDS, Wrenches
 from terrain.scm import tree
-from terrain.scm.model import Array, Body, ScmError, World, berm_reach_m
+from terrain.scm.model import Array, Body, World, berm_reach_m
 from terrain.scm.state import (
     SUM_LIMIT,
     SUM_PARTS,
@@ -22,6 +23,7 @@ from terrain.scm.state import (
     Memory,
     Method,
     Motion,
+    Node,
     Place,
     Status,
     Triangle,
@@ -35,6 +37,10 @@ FASTEST_M_S = 100.0
 MOST_GPU_SLOTS = 1 << 15
 # Zeros are the stamps of nodes that have never borne a load, so the clock starts well after them.
 FIRST_CLOCK = 1 << 16
+OVERLOAD = (
+    "the stress under a body passed any that the soil can give: the body is buried or far too fast, "
+    "or the time step is too long"
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,9 @@ class Surface:
     x_m: Array  # (I,)
     y_m: Array  # (J,)
     height_m: Array  # (I, J) above the undisturbed surface
+    plastic_m: Array  # (I, J) the part of the depth that pressing has made
+    shear_path_m: Array  # (I, J)
+    pressure_pa: Array  # (I, J) zero where no body is now
     carried_m3: float  # bulldozed soil that has not been laid down yet
 
 
@@ -62,7 +71,8 @@ class Ground:
         self._method = Method(spread, any(world.soil.repose_rad is not None for world in worlds))
         self._batch = len(worlds), len(worlds[0].bodies)
         pairs = [(world, body) for world in worlds for body in world.bodies]
-        self._tiles = Tiles(len(pairs), max(_widest_window(*each) for each in pairs))
+        widest = max(_widest_window(*each) for each in pairs)
+        self._tiles = Tiles(self._batch, widest, sum(world.expected_tiles for world in worlds))
         constants = np.array([_constants(*each, step_s) for each in pairs])
         self._constants = tables.filled(constants, Constants.layout)
         self._memory = tables.allocate(len(pairs), Memory.layout)
@@ -104,21 +114,66 @@ class Ground:
         self._launch(turns + 1)
         while halted := self._serve_halted():
             self._launch(turns + 1 - int(self._turns[halted, Turn.NUMBER].min()))
-        return self._wrenches.impulses(self._sums, steps)
+        impulses = self._wrenches.impulses(self._sums, steps)
+        impulses[:, self._turns[:, Turn.STATUS] == Status.OVERLOADED] = 0
+        return impulses
+
+    def faults(self) -> dict[int, str]:
+        """The worlds that take no more turns because they have failed, with the cause."""
+        return dict.fromkeys(self._with_status(Status.OVERLOADED), OVERLOAD)
 
     def retire(self, world: int) -> None:
         """The world's bodies feel no force from now on. Its ruts remain."""
-        self._turns[world, Turn.STATUS] = Status.RETIRED
+        if self._turns[world, Turn.STATUS] != Status.OVERLOADED:
+            self._turns[world, Turn.STATUS] = Status.RETIRED
 
     def tile_count(self, world: int) -> int:
         return self._tiles.count(world)
 
     def surface(self, world: int) -> Surface:
-        first, height_m = self._tiles.heights(world)
+        first, nodes, stamps = self._tiles.rectangle(world)
         spacing_m, origin_m = self.worlds[world].spacing_m, self.worlds[world].origin_m
-        x_m, y_m = (origin_m[k] + spacing_m * (first[k] + np.arange(height_m.shape[k])) for k in range(2))
+        x_m, y_m = (origin_m[k] + spacing_m * (first[k] + np.arange(stamps.shape[k])) for k in range(2))
+        level_m, plastic_m, path_m, pressure_pa = (
+            nodes[..., column.span].astype(float)
+            for column in (Node.level, Node.plastic, Node.shear_path, Node.pressure)
+        )
+        pressure_pa[self._turns[world, Turn.CLOCK] - stamps > self._batch[1]] = 0
         carried_m = tables.download(self._memory)[:, Memory.carried.span].reshape(self._batch)[world].sum()
-        return Surface(x_m, y_m, height_m, float(carried_m) * spacing_m**2)
+        return Surface(x_m, y_m, level_m - plastic_m, plastic_m, path_m, pressure_pa, float(carried_m) * spacing_m**2)
+
+    def lay(self, world: int, x_m: Array, y_m: Array, height_m: Array, plastic_m: Array, shear_path_m: Array) -> None:
+        """Before the first advance, shape a world like a `Surface`, which may be on another grid."""
+        if not height_m.size:
+            return
+        nodes = np.zeros((*height_m.shape, Node.lasting.size))
+        nodes[..., Node.level.span], nodes[..., Node.plastic.span] = height_m + plastic_m, plastic_m
+        nodes[..., Node.shear_path.span] = shear_path_m
+        spacing_m, origin_m = self.worlds[world].spacing_m, self.worlds[world].origin_m
+        first_i, nodes = _resampled(nodes, (x_m - origin_m[0]) / spacing_m)
+        first_j, nodes = _resampled(nodes.swapaxes(0, 1), (y_m - origin_m[1]) / spacing_m)
+        self._tiles.lay(world, np.array([first_i, first_j]), nodes.swapaxes(0, 1))
+
+    def state(self) -> dict[str, Any]:
+        """Between exchanges. It is the same on every back end, spread or not."""
+        return {
+            "tiles": self._tiles.state(),
+            "memory": tables.download(self._memory),
+            "statuses": self._turns[:, Turn.STATUS].copy(),
+            "clocks": self._turns[:, Turn.CLOCK].copy(),
+            "mapped": self._places[..., Place.MAPPED : Place.MAPPED + 4].copy(),
+            "node_steps": self.node_steps.copy(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._tiles.restore(state["tiles"])
+        tables.upload(self._memory, state["memory"])
+        self._turns[:, Turn.STATUS], self._turns[:, Turn.CLOCK] = state["statuses"], state["clocks"]
+        self._places[..., Place.MAPPED : Place.MAPPED + 4] = state["mapped"]
+        self.node_steps[:] = state["node_steps"]
+
+    def _with_status(self, status: Status) -> list[int]:
+        return np.flatnonzero(self._turns[:, Turn.STATUS] == status).tolist()
 
     def _resize(self, steps: int) -> None:
         """Make room for an exchange of this many steps, and name the parts of the control array."""
@@ -154,13 +209,7 @@ class Ground:
 
     def _serve_halted(self) -> list[int]:
         """Give tiles to the worlds that have halted for them, and name those worlds."""
-        statuses = self._turns[:, Turn.STATUS].tolist()
-        if Status.OVERLOADED in statuses:
-            raise ScmError(
-                "the stress under a body passed any that the soil can give: the body is buried or far too fast, "
-                "or the time step is too long"
-            )
-        halted = [world for world, status in enumerate(statuses) if status == Status.NEEDS_TILES]
+        halted = self._with_status(Status.NEEDS_TILES)
         for world in halted:
             turn = self._turns[world]
             body = turn[Turn.NUMBER] % self._batch[1]
@@ -170,6 +219,16 @@ class Ground:
         if halted:
             self._tiles.send()
         return halted
+
+
+def _resampled(rows: Array, places: Array) -> tuple[int, Array]:
+    """Rows given at evenly spaced places, at each whole number among those; gives the first such number too."""
+    wanted = np.arange(math.floor(places[0]), math.ceil(places[-1]) + 1)
+    # Rounded, so that a grid of the same nodes gets the same values. Beyond the rows lies undisturbed soil.
+    among = np.clip(np.round((wanted - places[0]) / (places[1] - places[0]), 6) + 1, 0, len(rows) + 1)
+    padded, below = np.pad(rows, ((1, 2), (0, 0), (0, 0))), among.astype(int)
+    share = (among - below)[:, None, None]
+    return int(wanted[0]), (1 - share) * padded[below] + share * padded[below + 1]
 
 
 def _slots(world_count: int) -> int:

@@ -11,7 +11,10 @@ from compute.drive import Array, TerrainError
 # The surface is kept in square tiles of 2⁴ nodes a side.
 TILE_BITS = 4
 TILE = 1 << TILE_BITS
-BYTES_PER_NODE = 36
+# Mapping this many nodes beyond a window spares most of the halts for more.
+AHEAD = TILE // 2
+# Of 32 bits, or as many as the precision has: on the device, and in a copy of the state.
+WORDS_PER_NODE, LASTING_WORDS_PER_NODE = 10, 7
 
 
 class ScmError(TerrainError):
@@ -56,6 +59,7 @@ class World:
     spacing_m: float
     origin_m: tuple[float, float, float]  # any one node of the undisturbed surface
     bodies: tuple[Body, ...]
+    expected_tiles: int = 64  # room for these is made at the start, and for more when they are needed
 
 
 def berm_reach_m(soil: Soil, radius_m: float, width_m: float) -> float:

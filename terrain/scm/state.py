@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from compute.tables import Layout
+from compute.tables import Column, Layout
 
 # The largest total of a sum, in its units, and the parts of a unit; see `compute.sums`.
 SUM_LIMIT = 2**30
@@ -26,6 +26,8 @@ class Node:
     plastic = layout.add()  # the sinkage that remains without load
     shear_path = layout.add()
     shear_stress = layout.add(2)  # Pa, on the body
+    pressure = layout.add()  # Pa, when it last bore a load
+    lasting = Column(0, layout.width)  # the rest is worked out anew in each turn
     room = layout.add()  # how far the surface may rise in this turn
     slide = layout.add()  # the height that it gains from its neighbours in this turn
     share = layout.add()  # 1 if it borders on the footprint in this turn, else 0

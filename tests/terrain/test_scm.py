@@ -282,17 +282,26 @@ def test_memory_follows_the_track_and_distance_costs_no_accuracy(backend):
     bench = Bench(backend, [world(LOAM, 0.01, WHEEL)] * 2, [[(0, 0, 0.17)], [(-5e4, 3e4, 0.17)]])
     force_n = np.concatenate([bench.move(10, (50.0, 0, 0), (0, 250.0, 0)) for _ in range(12)])
     assert force_n[:, 1] == pytest.approx(force_n[:, 0], rel=1e-3, abs=1e-2)
-    assert tiles.FIRST_TILES < bench.ground.tile_count(0) < (6.0 / 0.01 / TILE + 4) * 2
+    assert bench.ground.worlds[0].expected_tiles < bench.ground.tile_count(0) < (6.0 / 0.01 / TILE + 4) * 2
     surface = bench.ground.surface(0)
     rut_m = surface.height_m[(surface.x_m > 0) & (surface.x_m < 5.9)][:, np.abs(surface.y_m) < 0.05]
     assert rut_m == pytest.approx(-0.029, abs=0.002)
 
 
+def test_an_overloaded_world_fails_alone(backend):
+    soil = world(replace(LOAM, damping_pa_s_m=3e4), 0.02, WHEEL)
+    both, alone = Bench(backend, [soil] * 2, (0, 0, 0.19)), Bench(backend, [soil], (0, 0, 0.19))
+    both.twist[0, 0, 2] = -1e4
+    forces = both.push(3, np.zeros(6), np.zeros(6))
+    both.ground.retire(0)
+    assert list(both.ground.faults()) == [0] and "buried or far too fast" in both.ground.faults()[0]
+    assert not forces[:, 0].any()
+    assert np.array_equal(forces[:, 1], alone.move(3)[:, 0]) and forces[0, 1, 0, 2] > 0
+
+
 def test_limits_stop_the_run_with_their_cause(backend, monkeypatch):
     with pytest.raises(ValueError, match="same number of bodies"):
         Ground([world(LOAM, 0.02, WHEEL), world(LOAM, 0.02, WHEEL, WHEEL)], STEP_S, True)
-    with pytest.raises(ScmError, match="buried or far too fast"):
-        Bench(backend, [world(replace(LOAM, damping_pa_s_m=3e4), 0.02, WHEEL)]).move(2, (0, 0, -1e4))
     monkeypatch.setattr(tiles, "MOST_TILES", 3)
     with pytest.raises(ScmError, match="32-bit"):
         Bench(backend, [world(LOAM, 0.01, WHEEL)]).move(1)

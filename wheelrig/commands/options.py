@@ -109,7 +109,7 @@ def exit_statuses() -> Iterator[None]:
     except wheelrig.SpecError as error:
         typer.echo(error, err=True)
         raise typer.Exit(ExitStatus.BAD_INPUT) from None
-    except wheelrig.OutputError as error:
+    except (wheelrig.OutputError, wheelrig.TooLarge) as error:
         stop(ExitStatus.BAD_INPUT, str(error))
     except Exception as error:
         from compute import BackendError

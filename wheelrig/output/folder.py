@@ -22,6 +22,8 @@ SUMMARY_FILE = "summary.json"
 CHECKPOINT_FILE = "checkpoint.h5"
 BED_FILE = "bed.h5"
 INITIAL_BED_FILE = "initial_bed.h5"
+# A sweep and a single run of the same file share a folder, and leave each other's files alone.
+SWEEP_FILE = "sweep.json"
 _FILES = (CHANNELS_FILE, RESOLVED_FILE, SUMMARY_FILE, CHECKPOINT_FILE, BED_FILE, INITIAL_BED_FILE)
 _OTHER_FILES = re.compile(
     r".+\.(SERIES|FRAMES)\.(txt|h5)|plot_\d+\.(gpl|png|pdf)|report\.html|fields\.vtkhdf|\.fields\..+|\..+\.draft"
@@ -55,7 +57,11 @@ def require_usable(folder: Path) -> None:
                 raise OutputError(f"cannot write results to {folder}: {nearest} is not a folder")
             if not os.access(nearest, os.W_OK | os.X_OK):
                 raise OutputError(f"cannot write results to {folder}: no permission to write in {nearest}")
-        if folder.exists() and _holds_more_than_a_start(folder) and not summary_in(folder):
+        if (
+            folder.exists()
+            and _holds_more_than_a_start(folder)
+            and not (summary_in(folder) or (folder / SWEEP_FILE).is_file())
+        ):
             raise OutputError(f"{folder} holds files that are not a wheelrig result; choose another folder with -o")
 
 

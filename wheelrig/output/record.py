@@ -1,5 +1,6 @@
 """One world's record: its samples while it runs, then its result and its files."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,15 +11,16 @@ import numpy as np
 from coupling.interface import Array, Terrain
 from wheelrig.channels import CHANNELS, Channel
 from wheelrig.output import checks, statistics
-from wheelrig.output.atomic import sync
+from wheelrig.output.atomic import replacing, sync
 from wheelrig.output.databases import write_database
-from wheelrig.output.folder import CHANNELS_FILE, RESOLVED_FILE, SUMMARY_FILE, refusing
+from wheelrig.output.folder import BED_FILE, CHANNELS_FILE, INITIAL_BED_FILE, RESOLVED_FILE, SUMMARY_FILE, refusing
 from wheelrig.output.plots import write_plots
 from wheelrig.output.result import Result, Status
 from wheelrig.output.samples import CsvLog, Samples, units_of
 from wheelrig.output.summary import write_summary
 from wheelrig.report import write_run_report
 from wheelrig.spec import Specification, dump
+from wheelrig.terrains.beds import has_bed, write_bed
 
 
 @dataclass(frozen=True)
@@ -59,16 +61,29 @@ class RunRecord:
         with refusing(folder):
             # The summary comes first, since it is what marks the folder as ours.
             write_summary(folder / SUMMARY_FILE, self._running, batch)
-            (folder / RESOLVED_FILE).write_text(dump(self.spec), encoding="utf-8")
+            (folder / RESOLVED_FILE).write_text(dump(self._with_own_bed(folder)), encoding="utf-8")
             self._csv = CsvLog(folder / CHANNELS_FILE, self.samples.columns)
             self.flush()
+
+    def _with_own_bed(self, folder: Path) -> Specification:
+        """The run that left the initial bed may be replaced, and `resolved.yaml` must still repeat this one."""
+        terrain = self.spec.terrain
+        if getattr(terrain, "initial_bed", None) is None:
+            return self.spec
+        with replacing(folder / INITIAL_BED_FILE) as draft:
+            shutil.copyfile(terrain.initial_bed, draft)
+        return self.spec.model_copy(update={"terrain": terrain.model_copy(update={"initial_bed": INITIAL_BED_FILE})})
 
     def flush(self) -> None:
         if self._csv:
             self._csv.catch_up(self.samples)
 
     def close(
-        self, outcome: Outcome, timing: Mapping[str, float], ground: tuple[Terrain | None, int] | None = None
+        self,
+        outcome: Outcome,
+        timing: Mapping[str, float],
+        ground: tuple[Terrain | None, int] | None = None,
+        plots: bool = True,
     ) -> Result:
         """With `ground`, a terrain and this run's world in it, the report and the bed are written too."""
         self.samples.compact()
@@ -82,7 +97,7 @@ class RunRecord:
             sync(folder / CHANNELS_FILE)
             output = self.spec.output
             write_database(folder, self.spec.rig.model.name, output.format, output.mode, result.channels, result.units)
-            if self.spec.plots and (warning := write_plots(folder, self.spec.plots, result.channels)):
+            if plots and self.spec.plots and (warning := write_plots(folder, self.spec.plots, result.channels)):
                 result.checks["plots"] = checks.Check(False, 0, warning)
             if ground:
                 self._write_details(folder, result, *ground)
@@ -99,6 +114,8 @@ class RunRecord:
         # An interrupted run is short of time, and will be reported when it has been resumed.
         view = terrain.view(world, whole=True) if hasattr(terrain, "view") and not result.resumable else {}
         write_run_report(folder, self.spec, result, view)
+        if hasattr(terrain, "bed") and has_bed(self.spec) and result.status == "completed":
+            write_bed(folder / BED_FILE, self.spec, terrain.bed(world))
 
     def _conclude(self, outcome: Outcome, timing: Mapping[str, float]) -> Result:
         channels = self.samples.channels()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,14 @@ REPORT_INTERVAL_S = 0.25
 # A large batch writes less often, or opening its files would cost more for each world than in a small one.
 FLUSH_S_PER_WORLD = 0.02
 WALL_TIME = "the wall time limit"
+
+
+class Detail(Enum):
+    """What each run gets beside its rows, summary and database."""
+
+    LEAST = auto()
+    PLOTS = auto()
+    ALL = auto()  # its report, bed and closing table too
 
 
 @dataclass
@@ -62,7 +71,7 @@ class Loop:
         self._within_tolerance = outputs["within_tolerance"]
         self._setup_s, self._stepping_s = float(outputs["setup_s"]), float(outputs["stepping_s"])
 
-    def run(self, screen: Screen, watchers: Sequence["Watcher"], setup_s: float, detailed: bool) -> list[Result]:
+    def run(self, screen: Screen, watchers: Sequence["Watcher"], setup_s: float, detail: Detail) -> list[Result]:
         from wheelrig.simulation import SimulationError
 
         self._watchers, self._started_s, cause = watchers, perf_counter(), None
@@ -81,9 +90,9 @@ class Loop:
                 cause = f"cannot write the results: {error}"
             else:
                 # A fault of our own goes on up with its traceback, but only after the samples are safe.
-                self._close(f"{type(error).__name__}: {error}", timing, detailed)
+                self._close(f"{type(error).__name__}: {error}", timing, detail)
                 raise
-        return self._close(cause, timing, detailed)
+        return self._close(cause, timing, detail)
 
     def _step(self, screen: Screen) -> None:
         simulation, limits, tables = self._simulation, self._limits, [record.samples for record in self._records]
@@ -151,10 +160,15 @@ class Loop:
         self._checkpoint.write({"simulation": self._simulation.state(), "outputs": outputs})
         self._checkpoint_took_s = perf_counter() - began_s
 
-    def _close(self, cause: str | None, timing: dict[str, float], detailed: bool) -> list[Result]:
+    def _close(self, cause: str | None, timing: dict[str, float], detail: Detail) -> list[Result]:
         terrain = self._simulation.terrain if cause is None else None
         results = [
-            record.close(self._outcome(world, cause), timing, (terrain, world) if detailed else None)
+            record.close(
+                self._outcome(world, cause),
+                timing,
+                (terrain, world) if detail == Detail.ALL else None,
+                detail != Detail.LEAST,
+            )
             for world, record in enumerate(self._records)
         ]
         if self._checkpoint and not any(result.resumable for result in results):

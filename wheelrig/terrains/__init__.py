@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import compute
 from coupling.interface import Terrain
 from wheelrig.spec import Specification
+from wheelrig.terrains.beds import initial_bed
 from wheelrig.terrains.kind import Memory, Placement, Steps, kind_of
 from wheelrig.terrains.steps import choose_steps
 
@@ -15,7 +16,8 @@ def describe(spec: Specification) -> list[str]:
     """Lines on the size of the job. Raises SpecError if it cannot be run."""
     kind = kind_of(spec)
     kind.check(spec)
-    return kind.describe(spec)
+    on_a_bed = initial_bed(spec) is not None
+    return [*kind.describe(spec), *(["The ground is as an earlier run left it"] if on_a_bed else [])]
 
 
 def may_use_cuda(spec: Specification, arch: str) -> bool:
@@ -42,4 +44,8 @@ def build_terrain(
     compute.start(
         preferred.arch if arch == "auto" else arch, preferred.threads if threads is None else threads, precision.lower()
     )
-    return kind.build(specs, placements, steps)
+    terrain = kind.build(specs, placements, steps)
+    for world, spec in enumerate(specs):
+        if (bed := initial_bed(spec)) is not None:
+            terrain.lay_bed(world, bed)
+    return terrain

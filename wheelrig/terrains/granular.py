@@ -4,13 +4,17 @@ import functools
 import math
 from collections.abc import Hashable, Sequence
 
+import numpy as np
+
 from coupling import solids
 from coupling.interface import Terrain
-from terrain.granular.model import LARGEST_HERTZ_OVERLAP, Bed, Body, Grains, World
+from terrain.granular.model import LARGEST_HERTZ_OVERLAP, MOST_BODIES, Bed, Body, Grains, World
 from wheelrig.spec import Specification
+from wheelrig.terrains.beds import initial_bed
 from wheelrig.terrains.extent import width_refusals
-from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Memory, Patch, Placement, StepLimits, Steps, by
+from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Memory, Patch, Placement, StepLimits, Steps, by, word_bytes
 from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
+from wheelrig.wheels import Wheel
 
 RADIUS_KEY, MODULUS_KEY = "terrain.granular.radius", "terrain.granular.Young_modulus"
 # In sphere diameters.
@@ -18,8 +22,11 @@ LEAST_DEPTH, LEAST_WIDTH, LEAST_PERIOD = 2, 3, 12
 # In wheel radii.
 LEAST_LENGTH = 3
 MOST_SPHERES = 20_000_000
-BYTES_PER_SPHERE = 1400
-BYTES_PER_NODE = 28
+# On the device, in numbers: for a sphere, with the room to grow, and for a node of a wheel's distance field.
+WORDS_PER_SPHERE, WORDS_PER_NODE = 355, 1
+# On the host, in bytes: the copies that moving the patch makes of each sphere on it, a sphere that has been left
+# behind, and a node while the field is made.
+MOVING_BYTES_PER_SPHERE, STORED_BYTES_PER_SPHERE, BYTES_PER_NODE = 1500, 361, 24
 # In radii. Beyond the first, the grains' own give shows in the sinkage; beyond the second, they are no longer spheres.
 NOTED_OVERLAP, LARGEST_OVERLAP = 0.2, 1.0
 # Cohesion presses every contact at once; beyond this it draws in the next neighbours too, and the bed collapses.
@@ -38,6 +45,8 @@ _solid = functools.lru_cache(maxsize=4)(solids.solid)
 def check(spec: Specification) -> None:
     size, wheel, grains = spec.terrain.patch, spec.wheel, _grains(spec)
     diameter_m = 2 * grains.radius_m
+    if len(spec.wheels) > MOST_BODIES:
+        raise spec.problem("terrain.type", f"GRANULAR takes at most {MOST_BODIES} wheels, not {len(spec.wheels)}")
     if diameter_m > wheel.outer_radius_m:
         raise spec.problem(
             RADIUS_KEY,
@@ -45,7 +54,12 @@ def check(spec: Specification) -> None:
             "allowed: up to half of that",
         )
     for key, given_m, least_m, reason in (
-        ("length", size.length, LEAST_LENGTH * wheel.outer_radius_m, f"{LEAST_LENGTH} wheel radii"),
+        (
+            "length",
+            size.length,
+            LEAST_LENGTH * wheel.outer_radius_m + _wheelbase_m(spec),
+            f"{LEAST_LENGTH} wheel radii" + " and the wheelbase" * (_wheelbase_m(spec) > 0),
+        ),
         ("width", size.width, LEAST_WIDTH * diameter_m, f"{LEAST_WIDTH} sphere diameters"),
         ("depth", spec.terrain.depth_m, LEAST_DEPTH * diameter_m, f"{LEAST_DEPTH} sphere diameters"),
     ):
@@ -83,13 +97,12 @@ def check(spec: Specification) -> None:
 
 def describe(spec: Specification) -> list[str]:
     bed, size, count, overlap = _bed(spec), spec.terrain.patch, _sphere_count(spec), _overlap(spec)
-    memory_bytes = count * BYTES_PER_SPHERE + solids.grid(spec.wheel.shape, bed.grains.radius_m)[1] * BYTES_PER_NODE
     linear_from = min(bed.grains.overlap_m(_design_force_n(spec)) / bed.grains.radius_m, LARGEST_HERTZ_OVERLAP)
     lines = [
         f"Granular bed: a patch of {by((size.length, size.width, bed.depth_m))} m that follows the wheel; settled and "
         f"levelled beforehand, repeating every {bed.period_m:.4g} m",
-        f"Spheres: about {round(count, -2):,.0f} of radius {1e3 * bed.grains.radius_m:.4g} mm; about "
-        f"{math.ceil(memory_bytes / 1e6):,} MB. Contacts stiffen by Hertz's law up to an overlap of "
+        f"Spheres: about {round(count, -2):,.0f} of radius {1e3 * bed.grains.radius_m:.4g} mm. "
+        "Contacts stiffen by Hertz's law up to an overlap of "
         f"{100 * linear_from:.2g} % of the radius, and are linear beyond",
     ]
     if overlap > NOTED_OVERLAP:
@@ -101,29 +114,53 @@ def describe(spec: Specification) -> list[str]:
 
 
 def landing_gap_m(spec: Specification) -> float:
-    return LEAST_GAP_M
+    """Clear of the spheres that an earlier run has heaped up where the wheels start."""
+    if (bed := initial_bed(spec)) is None:
+        return LEAST_GAP_M
+    radius_m, heaped_m = spec.terrain.granular.radius, 0.0
+    x_m, _, z_m = radius_m * np.concatenate([part["anchor"] for part in bed["stored"].values()]).T
+    middle_m = np.mean([each.offset_m[0] for each in spec.wheels])
+    for each in spec.wheels:
+        clearance_m2 = (each.wheel.outer_radius_m + radius_m) ** 2 - (x_m + middle_m - each.offset_m[0]) ** 2
+        hub_z_m = z_m[clearance_m2 > 0] + np.sqrt(clearance_m2[clearance_m2 > 0])
+        heaped_m = max(heaped_m, hub_z_m.max(initial=0.0) - each.wheel.outer_radius_m)
+    return LEAST_GAP_M + float(heaped_m)
 
 
 def patch(spec: Specification) -> Patch:
-    size = spec.terrain.patch
-    return Patch(size.length, size.width, spec.terrain.depth_m, size.length / 2, has_ends=False)
+    """It is centred on the middle of the hubs."""
+    size, hubs_x_m = spec.terrain.patch, [each.offset_m[0] for each in spec.wheels]
+    ahead_m = sum(hubs_x_m) / len(hubs_x_m) - min(hubs_x_m)
+    return Patch(size.length, size.width, spec.terrain.depth_m, size.length / 2 - ahead_m, has_ends=False)
 
 
 def step_limits(spec: Specification) -> StepLimits:
-    grains, wheel = _grains(spec), spec.wheel
+    safe_s = min(_safe_step_s(spec, each.wheel) for each in spec.wheels)
+    return StepLimits(safe_s, safe_s)
+
+
+def _safe_step_s(spec: Specification, wheel: Wheel) -> float:
+    grains = _grains(spec)
     diameter_m, radius_m = 2 * grains.radius_m, wheel.outer_radius_m
     # All that can touch a wheel which has sunk a third of its radius: on the tread, and against its sides.
     touching_kg = grains.mass_kg * (1.7 * radius_m * (wheel.width_m + diameter_m) + 0.7 * radius_m**2) / diameter_m**2
     mobility = touching_kg / spec.moving_kg
     if spins_freely(spec):
         mobility += touching_kg * radius_m**2 / wheel.inertia_kg_m2[1]
-    safe_s = grains.stable_step_s(grains.stiffness_n_m(_design_force_n(spec)), top_speed_m_s(spec), mobility)
-    return StepLimits(safe_s, safe_s)
+    return grains.stable_step_s(grains.stiffness_n_m(_design_force_n(spec)), top_speed_m_s(spec), mobility)
 
 
 def memory_bytes(spec: Specification) -> Memory:
-    nodes = solids.grid(spec.wheel.shape, spec.terrain.granular.radius)[1]
-    return Memory(device=math.ceil(_sphere_count(spec) * BYTES_PER_SPHERE + nodes * BYTES_PER_NODE))
+    bed, shapes = _bed(spec), {each.wheel.shape for each in spec.wheels}
+    nodes = sum(solids.grid(shape, bed.grains.radius_m)[1] for shape in shapes)
+    on_patch = _sphere_count(spec)
+    # Whole periods are made, from one before the patch to one beyond it.
+    travel_m = top_speed_m_s(spec) * spec.end_time_s if math.isfinite(spec.end_time_s) else 0.0
+    stored = bed.spheres_per_metre * (travel_m + 4 * bed.period_m)
+    return Memory(
+        round((on_patch * WORDS_PER_SPHERE + nodes * WORDS_PER_NODE) * word_bytes(spec)),
+        round(on_patch * MOVING_BYTES_PER_SPHERE + stored * STORED_BYTES_PER_SPHERE + nodes * BYTES_PER_NODE),
+    )
 
 
 def batch_key(spec: Specification) -> Hashable:
@@ -153,7 +190,13 @@ def _bed(spec: Specification) -> Bed:
     """The wheel never touches the same part of the packing twice at once."""
     grains, size = _grains(spec), spec.terrain.patch
     period_m = max(2 * spec.wheel.outer_radius_m, LEAST_PERIOD * 2 * grains.radius_m)
-    return Bed(grains, size.width, spec.terrain.depth_m, period_m, spec.gravity_m_s2, spec.terrain.granular.seed)
+    along_m_s2, _, upward_m_s2 = spec.gravity_vector_m_s2
+    seed = spec.terrain.granular.seed
+    return Bed(grains, size.width, spec.terrain.depth_m, period_m, abs(upward_m_s2), seed, along_m_s2)
+
+
+def _wheelbase_m(spec: Specification) -> float:
+    return float(np.ptp([each.offset_m[0] for each in spec.wheels]))
 
 
 def _sphere_count(spec: Specification) -> float:
@@ -188,5 +231,8 @@ def _world(spec: Specification, placement: Placement) -> World:
         length_m=length_m,
         centre_m=(placement.rear_x_m + length_m / 2, placement.centre_y_m, placement.surface_z_m),
         stiffest_n_m=bed.grains.stiffness_n_m(_design_force_n(spec)),
-        bodies=(Body(_solid(spec.wheel.shape, bed.grains.radius_m), min(bed.grains.friction, spec.wheel.friction)),),
+        bodies=tuple(
+            Body(_solid(each.wheel.shape, bed.grains.radius_m), min(bed.grains.friction, each.wheel.friction))
+            for each in spec.wheels
+        ),
     )

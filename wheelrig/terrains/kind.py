@@ -8,6 +8,7 @@ from typing import Protocol
 
 from coupling.interface import Terrain
 from wheelrig.spec import Specification
+from wheelrig.terrains.speeds import top_speed_m_s
 
 LEAST_GAP_M = 0.01
 
@@ -106,6 +107,17 @@ def usual_rear_m(spec: Specification) -> float:
     """How far behind the hub a patch begins."""
     # Two radii, unless the radius that slip refers to lies so far inside the tips that they would touch the wall.
     return max(2 * spec.wheel.radius_m, 1.5 * spec.wheel.outer_radius_m)
+
+
+def duration_s(spec: Specification) -> float:
+    """About how long a run lasts: to its end time, or to the end of the patch. Infinite if neither is in sight."""
+    speed_m_s = top_speed_m_s(spec) if kind_of(spec).patch(spec).has_ends else 0.0
+    return min(spec.end_time_s, spec.terrain.patch.length / speed_m_s if speed_m_s else math.inf)
+
+
+def word_bytes(spec: Specification) -> int:
+    """Of a number on the device."""
+    return 8 if spec.simulation.precision.lower() == "float64" else 4
 
 
 def by(size_m: Sequence[float]) -> str:

@@ -9,6 +9,7 @@ from terrain.rigid.model import Body
 from wheelrig.spec import Specification
 from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Memory, Patch, Placement, StepLimits, Steps, by, usual_rear_m
 from wheelrig.terrains.speeds import top_speed_m_s
+from wheelrig.wheels import Wheel
 
 AUTO_STEP_S = 1e-3
 # The most that `auto` lets a wheel with corners turn in a step: a small part of the way from one to the next.
@@ -28,7 +29,7 @@ def check(spec: Specification) -> None:
 
 
 def describe(spec: Specification) -> list[str]:
-    friction, restitution = _material(spec)
+    friction, restitution = _material(spec, spec.wheel)
     size = by((spec.terrain.patch.length, spec.terrain.patch.width))
     return [f"Rigid terrain: {size} m; the contact has friction {friction:.4g} and restitution {restitution:.4g}"]
 
@@ -43,13 +44,14 @@ def patch(spec: Specification) -> Patch:
 
 def step_limits(spec: Specification) -> StepLimits:
     auto_s = AUTO_STEP_S
-    if len(outline(spec.wheel.shape).bars) > 1 and (speed_m_s := top_speed_m_s(spec)):
-        auto_s = min(auto_s, AUTO_TURN_RAD * spec.wheel.outer_radius_m / speed_m_s)
+    for wheel in (each.wheel for each in spec.wheels):
+        if len(outline(wheel.shape).bars) > 1 and (speed_m_s := top_speed_m_s(spec)):
+            auto_s = min(auto_s, AUTO_TURN_RAD * wheel.outer_radius_m / speed_m_s)
     return StepLimits(safe_s=math.inf, auto_rig_s=auto_s, lockstep=True)
 
 
 def memory_bytes(spec: Specification) -> Memory:
-    return Memory(device=outline(spec.wheel.shape).bars.nbytes)
+    return Memory(device=sum(outline(each.wheel.shape).bars.nbytes for each in spec.wheels))
 
 
 def batch_key(spec: Specification) -> Hashable:
@@ -58,7 +60,7 @@ def batch_key(spec: Specification) -> Hashable:
 
 def preferred_hardware(specs: Sequence[Specification]) -> Hardware:
     """Never a GPU: a body's steps follow one another, and in any batch the rig's own steps take longer."""
-    bars = sum(BARS_PER_BODY + len(outline(spec.wheel.shape).bars) for spec in specs)
+    bars = sum(BARS_PER_BODY + len(outline(each.wheel.shape).bars) for spec in specs for each in spec.wheels)
     return Hardware("cpu", None if len(specs) > 1 and bars >= FEWEST_BARS_FOR_THREADS else 1)
 
 
@@ -66,13 +68,13 @@ def build(specs: Sequence[Specification], placements: Sequence[Placement], steps
     from coupling.rigid import RigidTerrain
 
     worlds = [
-        [Body(outline(spec.wheel.shape), placement.surface_z_m, *_material(spec))]
+        [Body(outline(each.wheel.shape), placement.surface_z_m, *_material(spec, each.wheel)) for each in spec.wheels]
         for spec, placement in zip(specs, placements, strict=True)
     ]
     return RigidTerrain(worlds, steps.rig_s)
 
 
-def _material(spec: Specification) -> tuple[float, float]:
+def _material(spec: Specification, wheel: Wheel) -> tuple[float, float]:
     """The contact's friction and restitution."""
-    ground, wheel = spec.terrain.rigid, spec.wheel
+    ground = spec.terrain.rigid
     return min(ground.friction, wheel.friction), min(ground.restitution, wheel.restitution)

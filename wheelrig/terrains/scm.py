@@ -3,14 +3,39 @@
 import math
 from collections.abc import Hashable, Sequence
 
+import numpy as np
+
 import compute
 from coupling.interface import Terrain
 from coupling.shapes import Drum
-from terrain.scm.model import BYTES_PER_NODE, TILE, Soil, World, berm_reach_m, stable_step_s
+from terrain.scm.model import (
+    AHEAD,
+    LASTING_WORDS_PER_NODE,
+    TILE,
+    WORDS_PER_NODE,
+    Soil,
+    World,
+    berm_reach_m,
+    stable_step_s,
+)
 from wheelrig.spec import Specification
-from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Memory, Patch, Placement, StepLimits, Steps, usual_rear_m
+from wheelrig.terrains.beds import initial_bed
+from wheelrig.terrains.extent import hub_starts_m, wheel_extent_m
+from wheelrig.terrains.kind import (
+    LEAST_GAP_M,
+    Hardware,
+    Memory,
+    Patch,
+    Placement,
+    StepLimits,
+    Steps,
+    duration_s,
+    usual_rear_m,
+    word_bytes,
+)
 from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
 from wheelrig.terrains.steps import choose_steps
+from wheelrig.wheels import Wheel
 
 SPACING_KEY = "terrain.scm.grid_spacing"
 # A coarser grid would let the wheel sink far between two nodes.
@@ -46,11 +71,10 @@ def check(spec: Specification) -> None:
 
 def describe(spec: Specification) -> list[str]:
     spacing_m, wheel, contact_m = _spacing_m(spec), spec.wheel, _contact_length_m(spec)
-    across = (wheel.width_m + 2 * _berm_m(spec)) / spacing_m + 2 * TILE
     lines = [
         f"SCM: grid spacing {1e3 * spacing_m:.4g} mm, {round(wheel.width_m / spacing_m)} across the wheel; "
-        f"about {math.ceil(_active_nodes(spec)):,} nodes active, and {across / spacing_m * BYTES_PER_NODE / 1e6:.3g} "
-        f"MB for each metre of track; bulldozing {'on' if spec.terrain.scm.bulldozing else 'off'}"
+        f"about {math.ceil(_active_nodes(spec)):,} nodes active; "
+        f"bulldozing {'on' if spec.terrain.scm.bulldozing else 'off'}"
     ]
     if 0 < contact_m < FEWEST_CELLS_IN_CONTACT * spacing_m:
         lines.append(
@@ -73,7 +97,9 @@ def describe(spec: Specification) -> list[str]:
 
 
 def landing_gap_m(spec: Specification) -> float:
-    return LEAST_GAP_M
+    """Above the berms of an earlier run."""
+    bed = initial_bed(spec)
+    return LEAST_GAP_M + (0.0 if bed is None else float(bed["height_m"].max(initial=0.0)))
 
 
 def patch(spec: Specification) -> Patch:
@@ -84,7 +110,12 @@ def patch(spec: Specification) -> Patch:
 
 def step_limits(spec: Specification) -> StepLimits:
     """Stable for the largest footprint that the wheel can have."""
-    wheel, radius_m = spec.wheel, spec.wheel.outer_radius_m
+    safe_s = min(_safe_step_s(spec, each.wheel) for each in spec.wheels)
+    return StepLimits(safe_s, safe_s, lockstep=True)
+
+
+def _safe_step_s(spec: Specification, wheel: Wheel) -> float:
+    radius_m = wheel.outer_radius_m
     side_m2 = math.pi / 2 * radius_m**2 * abs(math.sin(spec.rig.camber_rad))
     area_m2 = (2 * radius_m + _spacing_m(spec)) * wheel.width_m + side_m2
     per_kg = 1 / spec.moving_kg
@@ -93,13 +124,12 @@ def step_limits(spec: Specification) -> StepLimits:
     safe_s = stable_step_s(_soil(spec), area_m2 * per_kg)
     if speed_m_s := top_speed_m_s(spec):
         safe_s = min(safe_s, MOST_RADII_IN_STEP * radius_m / speed_m_s)
-    return StepLimits(safe_s, safe_s, lockstep=True)
+    return safe_s
 
 
 def memory_bytes(spec: Specification) -> Memory:
-    across = (spec.wheel.width_m + 2 * _berm_m(spec)) / _spacing_m(spec) + 2 * TILE
-    track_m = 2 * spec.wheel.outer_radius_m + min(spec.terrain.patch.length, top_speed_m_s(spec) * spec.end_time_s)
-    return Memory(device=math.ceil(across * track_m / _spacing_m(spec) * BYTES_PER_NODE))
+    nodes = _expected_tiles(spec) * TILE**2
+    return Memory(nodes * WORDS_PER_NODE * word_bytes(spec), nodes * LASTING_WORDS_PER_NODE * word_bytes(spec))
 
 
 def batch_key(spec: Specification) -> Hashable:
@@ -108,7 +138,7 @@ def batch_key(spec: Specification) -> Hashable:
 
 def preferred_hardware(specs: Sequence[Specification]) -> Hardware:
     work = sum(map(_work, specs))
-    steps = max(map(_duration_s, specs)) / choose_steps(specs).rig_s
+    steps = max(map(duration_s, specs)) / choose_steps(specs).rig_s
     arch = "auto" if work >= WORK_FOR_GPU and work * steps >= RUN_WORK_FOR_GPU else "cpu"
     return Hardware(arch, None if work >= (WORK_FOR_THREADS if len(specs) > 1 else WORK_TO_SPREAD) else 1)
 
@@ -119,12 +149,14 @@ def build(specs: Sequence[Specification], placements: Sequence[Placement], steps
     worlds = []
     for spec, place in zip(specs, placements, strict=True):
         # The wheel's sides lie midway between nodes.
-        first_y_m = place.centre_y_m - (spec.wheel.width_m - _spacing_m(spec)) / 2
+        first_y_m = hub_starts_m(spec, place)[0][1] - (spec.wheel.width_m - _spacing_m(spec)) / 2
         origin_m = place.hub_x_m, first_y_m, place.surface_z_m
-        worlds.append(World(_soil(spec), _spacing_m(spec), origin_m, (body_of(spec.wheel.shape),)))
+        bodies = tuple(body_of(each.wheel.shape) for each in spec.wheels)
+        worlds.append(World(_soil(spec), _spacing_m(spec), origin_m, bodies, _expected_tiles(spec)))
     backend = compute.backend()
     worth_spreading = backend.threads > len(specs) and sum(map(_work, specs)) >= WORK_TO_SPREAD
-    return ScmTerrain(worlds, steps.rig_s, spread=worth_spreading or not backend.on_cpu)
+    rears_m = np.array([(place.rear_x_m, place.centre_y_m) for place in placements])
+    return ScmTerrain(worlds, steps.rig_s, worth_spreading or not backend.on_cpu, rears_m)
 
 
 def _soil(spec: Specification) -> Soil:
@@ -166,12 +198,23 @@ def _active_nodes(spec: Specification) -> float:
     return 2 * half_length_m * (spec.wheel.width_m + 2 * _berm_m(spec)) / _spacing_m(spec) ** 2
 
 
-def _duration_s(spec: Specification) -> float:
-    speed_m_s = top_speed_m_s(spec)
-    return min(spec.end_time_s, spec.terrain.patch.length / speed_m_s if speed_m_s else math.inf)
+def _expected_tiles(spec: Specification) -> int:
+    """Those of a straight track for each line of wheels, and of the bed that the run starts on."""
+    speed_m_s, spacing_m = top_speed_m_s(spec), _spacing_m(spec)
+    travel_m = speed_m_s * duration_s(spec) if speed_m_s else 0.0
+    travel_m += np.ptp([each.offset_m[0] for each in spec.wheels])
+    tiles = 0.0
+    for wheel in {each.offset_m[1]: each.wheel for each in spec.wheels}.values():
+        length_m, width_m, _ = wheel_extent_m(spec, wheel)
+        sides_m = np.array([length_m + travel_m, width_m]) + 2 * _berm_m(spec)
+        tiles += np.prod((sides_m / spacing_m + 2 * AHEAD) / TILE + 1)
+    bed = initial_bed(spec)
+    if bed is not None and bed["height_m"].size:
+        tiles = max(tiles, np.ptp(bed["x_m"]) * np.ptp(bed["y_m"]) / (TILE * spacing_m) ** 2)
+    return math.ceil(tiles)
 
 
 def _work(spec: Specification) -> float:
     plain = isinstance(spec.wheel.shape, Drum) and spec.wheel.shape.grousers is None
     rays = 0 if plain else 2 * _contact_length_m(spec) * spec.wheel.width_m / _spacing_m(spec) ** 2
-    return _active_nodes(spec) + (RAY_WORK - 1) * rays
+    return len(spec.wheels) * (_active_nodes(spec) + (RAY_WORK - 1) * rays)

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from terrain.granular.device import Box, Device
-from terrain.granular.model import Grains, GranularError
+from terrain.granular.model import Grains
 from terrain.granular.spheres import Spheres
 
 RADIUS_M = 0.01
@@ -173,6 +173,11 @@ def test_reused_lists_miss_no_contact(periodic):
         (lambda: spheres([(0, 0, -5)], (math.nan, 0, 0)), "not a number"),
     ],
 )
-def test_a_fault_stops_the_run_with_its_cause(start, cause):
-    with pytest.raises(GranularError, match=cause):
-        after([box()], [start()], 1e-4, 1e-4)
+def test_a_fault_takes_out_its_world_alone(start, cause):
+    device = loaded([box(), box()], [start(), pair(1.0)], 1e-4)
+    device.advance(1, 20)
+    ((world, message),) = device.faults().items()
+    assert world == 0 and cause in message
+    failed, sound = device.fetch()
+    assert failed.size == 0
+    assert sound.position == pytest.approx(after([box()], [pair(1.0)], 1e-4, 20e-4)[0].position, abs=1e-5)

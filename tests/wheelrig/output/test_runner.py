@@ -181,7 +181,8 @@ def test_sample_that_is_not_finite_fails_the_run(fake, load, tmp_path):
 
 @pytest.mark.parametrize(("owner", "name"), [(samples.CsvLog, "catch_up"), (record, "write_database")])
 def test_full_disk_fails_the_run_and_hands_back_the_samples(fake, load, tmp_path, monkeypatch, owner, name):
-    monkeypatch.setattr(owner, name, raising(OSError(errno.ENOSPC, "No space left on device")))
+    full = raising(OSError(errno.ENOSPC, "No space left on device"))
+    at_exchange(fake, 1, lambda: monkeypatch.setattr(owner, name, full))
     with pytest.raises(wheelrig.RunFailed, match=r"cannot write the results.*No space") as caught:
         wheelrig.run(load(), tmp_path)
     assert len(caught.value.result.channels["time"]) == 300
