@@ -1,21 +1,22 @@
 """Choosing a back end and starting Taichi on it."""
 
+import atexit
 import contextlib
 import io
 import os
 import platform
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from compute import nvidia
 
+if TYPE_CHECKING:
+    from compute.kernel_cache import KernelCache
+
 ARCHES = ("auto", "cuda", "vulkan", "metal", "cpu")
 PRECISIONS = ("float32", "float64")
-
-# Taichi holds its cache lock for milliseconds, so one this old was left by a killed process.
-STALE_LOCK_S = 30.0
 
 
 class BackendError(RuntimeError):
@@ -37,6 +38,7 @@ class Backend:
 
 
 _running: Backend | None = None
+_cache: "KernelCache | None" = None
 
 
 def backend() -> Backend:
@@ -68,17 +70,12 @@ def start(arch: str = "auto", threads: int | None = None, precision: str = "floa
         arch = _best_arch(precision)
     if arch == "cuda" and (obstacle := nvidia.obstacle()):
         raise BackendError(obstacle)
-    wanted = Backend(arch, _device_name(arch), (threads or len(_usable_cores())) if arch == "cpu" else 1, precision)
+    wanted = Backend(arch, _device_name(arch), (threads or len(usable_cores())) if arch == "cpu" else 1, precision)
     if wanted != _running:
         _running = None
         _initialise(wanted)
         _running = wanted
     return wanted
-
-
-def cache_folder() -> Path:
-    """Where compiled kernels are kept. Taichi's own folder will not do: its keys omit one of the flags set here."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wheelrig" / "taichi"
 
 
 def _best_arch(precision: str) -> str:
@@ -100,7 +97,7 @@ def _device_name(arch: str) -> str:
     return platform.processor() or platform.machine()
 
 
-def _usable_cores() -> list[int]:
+def usable_cores() -> list[int]:
     return sorted(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1))
 
 
@@ -108,22 +105,25 @@ def _thread_ids() -> set[int]:
     return {int(task.name) for task in Path("/proc/self/task").glob("*")}
 
 
-def _prepare_cache() -> bool:
-    """Make the cache folder and clear stale locks; false if it cannot be written."""
-    try:
-        cache_folder().mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return False
-    for lock in cache_folder().glob("*.lock"):
-        with contextlib.suppress(OSError):
-            if time.time() - lock.stat().st_mtime > STALE_LOCK_S:
-                lock.unlink()
-    return os.access(cache_folder(), os.W_OK)
+@atexit.register
+def _stop() -> None:
+    """End Taichi, which only now writes the kernels that it has compiled."""
+    global _cache
+    if _cache is not None:
+        from compute.runtime import ti
+
+        cache, _cache = _cache, None
+        cache.close(ti.reset)
 
 
 def _initialise(wanted: Backend) -> None:
+    from compute import kernel_cache
     from compute.runtime import ti
 
+    global _cache
+    _stop()
+    with contextlib.suppress(OSError):
+        _cache = kernel_cache.KernelCache(f"{wanted.device} {platform.machine()} {ti.__version__}")
     threads_before = _thread_ids()
     try:
         with contextlib.redirect_stdout(io.StringIO()):
@@ -137,14 +137,15 @@ def _initialise(wanted: Backend) -> None:
                 cache_loop_invariant_global_vars=False,
                 # compute.loops shares out the work itself.
                 make_cpu_multithreading_loop=False,
-                offline_cache=_prepare_cache(),
-                offline_cache_file_path=str(cache_folder()),
+                offline_cache=_cache is not None,
+                offline_cache_file_path=str(_cache.folder if _cache else os.devnull),
+                offline_cache_max_size_of_files=kernel_cache.MOST_BYTES,
                 unrolling_limit=0,
                 log_level=ti.ERROR,
             )
     except RuntimeError as error:
         raise BackendError(f"the {wanted.arch} back end is not available on this machine: {error}") from error
-    cores = _usable_cores()
+    cores = usable_cores()
     # Taichi starts its compiler's threads first, and those that run loops last.
     workers = sorted(_thread_ids() - threads_before)[-wanted.threads :]
     # Loops last a few milliseconds, too short for the scheduler to spread the workers by itself. With cores to spare,

@@ -64,6 +64,7 @@ class _Options(TypedDict, total=False):
     names: Sequence[str] | None
     show: bool
     report: bool | None
+    progress_only: bool
 
 
 def run(spec: Specification, out_dir: str | os.PathLike[str] | None = None, **options: Unpack[_Options]) -> Result:
@@ -89,6 +90,7 @@ def run_batch(
     names: Sequence[str] | None = None,
     show: bool = True,
     report: bool | None = None,
+    progress_only: bool = False,
 ) -> list[Result]:
     """Run the specifications together, as the worlds of one simulation. A failure shows in each result's `status`.
 
@@ -98,7 +100,8 @@ def run_batch(
     With `resume` the batch goes on from its checkpoint, starts if it has none, and is only read if it has finished. A
     world ends once its steady means are within `tolerance`, a share such as 0.01. `show=False` opens no window.
     In a batch of up to 16, or with `report=True`, each run gets `report.html`, `bed.h5` and a closing table.
-    `report=False` is for a caller that reports for itself: it leaves out the plots too, and prints only the progress.
+    `report=False` is for a caller that reports for itself: it leaves out the plots too, and implies
+    `progress_only`, which prints no notes and no tables.
     """
     if not specs:
         return []
@@ -112,7 +115,7 @@ def run_batch(
     by_size = Detail.ALL if len(specs) <= MOST_DETAILED_RUNS else Detail.PLOTS
     detail = {True: Detail.ALL, False: Detail.LEAST, None: by_size}[report]
     progress_screen = Screen(quiet=out_dir is None if quiet is None else quiet)
-    screen = Screen(quiet=True) if detail == Detail.LEAST else progress_screen
+    screen = Screen(quiet=True) if progress_only or detail == Detail.LEAST else progress_screen
 
     destination = checkpoint = saved = None
     if out_dir is not None:

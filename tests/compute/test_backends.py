@@ -46,19 +46,12 @@ def test_a_missing_back_end_is_an_error_and_not_the_cpu():
     assert "metal back end is not available" in python(code)
 
 
-def test_start_up_is_silent_obeys_its_argument_and_clears_a_stale_lock(tmp_path):
-    folder = tmp_path / "wheelrig" / "taichi"
-    folder.mkdir(parents=True)
-    (folder / "old.lock").touch()
-    os.utime(folder / "old.lock", (0, 0))
-    (folder / "held.lock").touch()
-    os.utime(folder / "held.lock", (2e9, 2e9))
+def test_start_up_is_silent_and_obeys_its_argument(tmp_path):
     code = (
         "import os, compute; compute.start('cpu', 2); from compute.runtime import ti\n"
         "print(ti.lang.impl.current_cfg().arch == ti.cpu, os.environ['TI_SKIP_VERSION_CHECK'])"
     )
     assert python(code, TI_ARCH="vulkan", XDG_CACHE_HOME=str(tmp_path)) == "True ON\n"
-    assert [lock.name for lock in folder.glob("*.lock")] == ["held.lock"]
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_getaffinity") or len(os.sched_getaffinity(0)) < 2, reason="needs two cores")

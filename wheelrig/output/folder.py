@@ -27,7 +27,7 @@ SWEEP_FILE = "sweep.json"
 _FILES = (CHANNELS_FILE, RESOLVED_FILE, SUMMARY_FILE, CHECKPOINT_FILE, BED_FILE, INITIAL_BED_FILE)
 _OTHER_FILES = re.compile(
     r".+\.(SERIES|FRAMES)\.(txt|h5)|plot_\d+\.(gpl|png|pdf)|report\.html|fields\.vtkhdf|\.fields\..+|\..+\.draft"
-    r"|images/img_\d+\.\w+"
+    r"|images/(img_\d+\.\w+|times\.txt)"
 )
 _IMAGES_FOLDER = "images"
 

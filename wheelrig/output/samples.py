@@ -18,6 +18,8 @@ def units_of(channels: Sequence[Channel]) -> dict[str, str]:
 # Of the columns that every run has.
 UNITS = units_of(CHANNELS)
 COLUMNS = tuple(UNITS)
+# As text, rows take many times their memory, and a resumed run writes all of them.
+MOST_ROWS_AT_ONCE = 4096
 
 
 class Samples:
@@ -69,9 +71,10 @@ class CsvLog:
         self._whole_bytes = path.stat().st_size
 
     def catch_up(self, samples: Samples) -> None:
-        fresh = samples.rows[self._written :]
-        if not len(fresh):
-            return
+        while len(fresh := samples.rows[self._written :][:MOST_ROWS_AT_ONCE]):
+            self._append(fresh)
+
+    def _append(self, fresh: Array) -> None:
         text = "".join(",".join(map(repr, row)) + "\n" for row in fresh.tolist()).encode()
         try:
             with self._path.open("ab") as file:

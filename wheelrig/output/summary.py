@@ -2,6 +2,7 @@
 
 import json
 import platform
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -38,7 +39,7 @@ def write_summary(path: Path, result: Result, batch: str | None = None) -> None:
         "peaks": result.peaks,
         "checks": result.checks,
         "timing": result.timing,
-        "rows": len(result.channels.get("time", ())),
+        "rows": len(result.channels["time"]) if result.channels else None,
         "units": result.units,
         "notes": result.notes,
         "versions": _versions(),
@@ -53,14 +54,20 @@ def write_summary(path: Path, result: Result, batch: str | None = None) -> None:
 
 def read_result(folder: Path) -> Result:
     """The result of a run that has ended. Raises OSError or ValueError if its files are missing or incomplete."""
-    summary, channels = summary_in(folder), read_channels(folder / CHANNELS_FILE)
-    if not summary or summary.get("rows", len(channels["time"])) != len(channels["time"]):
-        raise ValueError(f"{folder} does not hold a whole result")
+    result, channels = read_summary(folder), read_channels(folder / CHANNELS_FILE)
+    if (rows := summary_in(folder).get("rows")) not in (None, len(channels["time"])):
+        raise ValueError(f"{folder / CHANNELS_FILE} does not have the {rows} rows that were written")
+    return replace(result, channels=channels)
+
+
+def read_summary(folder: Path) -> Result:
+    """All of a result but its channels. Raises ValueError if the folder holds none."""
+    if not (summary := summary_in(folder)):
+        raise ValueError(f"{folder} does not hold a result")
     plain = ("name", "status", "arch", "hardware", "notes", "timing", "end_reason", "no_steady_reason", "fingerprint")
     return Result(
         **{key: summary.get(key) for key in plain},  # type: ignore[arg-type]
         folder=folder,
-        channels=channels,
         steady={name: Estimate(**entry) for name, entry in summary.get("steady", {}).items()},
         window=tuple(summary["window"]) if "window" in summary else None,
         peaks={name: Peak(**entry) for name, entry in summary["peaks"].items()},
