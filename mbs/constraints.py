@@ -3,11 +3,11 @@
 import math
 
 from mbs.compiled import helper
-from mbs.records import ANGLE, DISTANCE, OFFSET, PERPENDICULAR, Array, Record, Records
+from mbs.records import ANGLE, DISTANCE, OFFSET, PERPENDICULAR, PUSH, Array, Record, Records
 from mbs.vectors import add, cross, dot, load, scale, store, subtract, times
 
 # A pivot this small, against its diagonal entry, is round-off: the row adds nothing to those before it.
-SINGULAR_PIVOT = 1e-13
+SINGULAR_PIVOT = 1e-11
 
 
 @helper
@@ -18,7 +18,7 @@ def position_error(row: Record, parent: Record, child: Record, target: float) ->
         child_axis = times(child.rotation, load(row.child_axis))
         cosine = dot(parent_axis, child_axis)
         if row.kind == PERPENDICULAR:
-            return cosine
+            return cosine - target
         sine = dot(times(child.rotation, load(row.turn_axis)), cross(parent_axis, child_axis))
         error = math.atan2(sine, cosine) - target
         return error - 2 * math.pi * math.floor(error / (2 * math.pi) + 0.5)
@@ -35,10 +35,7 @@ def linearise(row: Record, parent: Record, child: Record, work: Record) -> None:
     if row.kind == PERPENDICULAR:
         child_angular = cross(times(child.rotation, load(row.child_axis)), parent_axis)
         parent_angular = scale(-1.0, child_angular)
-    elif row.kind == ANGLE:
-        child_angular = times(child.rotation, load(row.turn_axis))
-        parent_angular = scale(-1.0, child_angular)
-    else:
+    elif row.kind == OFFSET or row.kind == DISTANCE:
         child_arm = times(child.rotation, load(row.child_point))
         parent_arm = add(subtract(load(child.position), load(parent.position)), child_arm)
         linear = parent_axis
@@ -46,6 +43,13 @@ def linearise(row: Record, parent: Record, child: Record, work: Record) -> None:
             gap = subtract(parent_arm, times(parent.rotation, load(row.parent_point)))
             linear = scale(1 / math.sqrt(dot(gap, gap)), gap)
         child_angular, parent_angular = cross(child_arm, linear), cross(linear, parent_arm)
+    else:
+        child_angular = add(times(child.rotation, load(row.turn_axis)), load(row.world_axis))
+        parent_angular = scale(-1.0, child_angular)
+        if row.kind == PUSH:
+            linear = child_angular
+            child_angular = cross(times(child.rotation, load(row.child_point)), linear)
+            parent_angular = cross(linear, times(parent.rotation, load(row.parent_point)))
     store(work.linear, linear)
     store(work.child_angular, child_angular)
     store(work.parent_angular, parent_angular)
@@ -64,11 +68,41 @@ def rate(work: Record, parent: Record, child: Record) -> float:
 
 
 @helper
-def factorise(bodies: Records, rows: Records, work: Records, factor: Array) -> int:
-    """Form J M⁻¹ Jᵀ and factorise it as L D Lᵀ; return the first dependent row, or −1.
+def push(bodies: Records, row: Record, work: Record, body_work: Records, impulse: float) -> None:
+    """Change the new velocities of a row's two bodies by an impulse along it."""
+    parent, child, linear = body_work[row.parent], body_work[row.child], scale(impulse, load(work.linear))
+    store(child.linear, add(load(child.linear), scale(bodies[row.child].inverse_mass, linear)))
+    store(parent.linear, subtract(load(parent.linear), scale(bodies[row.parent].inverse_mass, linear)))
+    store(child.angular, add(load(child.angular), scale(impulse, load(work.child_response))))
+    store(parent.angular, add(load(parent.angular), scale(impulse, load(work.parent_response))))
+
+
+@helper
+def coupling(bodies: Records, row: Record, own: Record, other_row: Record, other: Record) -> float:
+    """One entry of J M⁻¹ Jᵀ: the change in one row's rate under a unit impulse of another."""
+    entry = 0.0
+    if other_row.child == row.child:
+        entry += bodies[row.child].inverse_mass * dot(load(own.linear), load(other.linear))
+        entry += dot(load(own.child_response), load(other.child_angular))
+    elif other_row.parent == row.child:
+        entry -= bodies[row.child].inverse_mass * dot(load(own.linear), load(other.linear))
+        entry += dot(load(own.child_response), load(other.parent_angular))
+    if other_row.parent == row.parent:
+        entry += bodies[row.parent].inverse_mass * dot(load(own.linear), load(other.linear))
+        entry += dot(load(own.parent_response), load(other.parent_angular))
+    elif other_row.child == row.parent:
+        entry -= bodies[row.parent].inverse_mass * dot(load(own.linear), load(other.linear))
+        entry += dot(load(own.parent_response), load(other.child_angular))
+    return entry
+
+
+@helper
+def factorise(bodies: Records, rows: Records, work: Records, factor: Array) -> None:
+    """Form J M⁻¹ Jᵀ, with the compliances on its diagonal, and factorise it as L D Lᵀ.
 
     `factor` gets L below its diagonal and 1/D on it. Only the envelope is touched, from each row's first neighbour
-    on, so a chain costs in proportion to its length. A motor that is off gets zeros, and so never an impulse.
+    on, so a chain costs in proportion to its length. A motor that is off gets a zero for 1/D, and so never an impulse;
+    so does a row that holds what those before it already hold.
     """
     for i in range(len(rows)):
         row, own = rows[i], work[i]
@@ -77,33 +111,19 @@ def factorise(bodies: Records, rows: Records, work: Records, factor: Array) -> i
             for j in range(first, i + 1):
                 factor[i, j] = 0.0
             continue
-        linear, child_response, parent_response = load(own.linear), load(own.child_response), load(own.parent_response)
-        child_inverse_mass, parent_inverse_mass = bodies[row.child].inverse_mass, bodies[row.parent].inverse_mass
         for j in range(first, i + 1):
-            other_row, other = rows[j], work[j]
-            along = dot(linear, load(other.linear))
-            entry = 0.0
-            if other_row.child == row.child:
-                entry += child_inverse_mass * along + dot(child_response, load(other.child_angular))
-            elif other_row.parent == row.child:
-                entry += dot(child_response, load(other.parent_angular)) - child_inverse_mass * along
-            if other_row.parent == row.parent:
-                entry += parent_inverse_mass * along + dot(parent_response, load(other.parent_angular))
-            elif other_row.child == row.parent:
-                entry += dot(parent_response, load(other.child_angular)) - parent_inverse_mass * along
-            if j < i:
-                for k in range(max(first, other_row.first_neighbour), j):
-                    entry -= factor[i, k] * factor[j, k]
+            factor[i, j] = coupling(bodies, row, own, rows[j], work[j])
+        for j in range(first + 1, i):
+            entry = factor[i, j]
+            for k in range(max(first, rows[j].first_neighbour), j):
+                entry -= factor[i, k] * factor[j, k]
             factor[i, j] = entry
-        pivot = factor[i, i]
+        pivot = factor[i, i] + own.compliance
         for j in range(first, i):
             lower = factor[i, j] * factor[j, j]
             pivot -= lower * factor[i, j]
             factor[i, j] = lower
-        if not pivot > SINGULAR_PIVOT * factor[i, i]:
-            return i
-        factor[i, i] = 1 / pivot
-    return -1
+        factor[i, i] = 1 / pivot if pivot > SINGULAR_PIVOT * factor[i, i] else 0.0
 
 
 @helper

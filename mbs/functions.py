@@ -20,6 +20,32 @@ class Repeat(NamedTuple):
 
 
 @helper
+def locate(knots: Any, count: int, x: float) -> tuple[int, float]:
+    """The piece between rising knots that holds x, or the nearest one, and how far along it x lies."""
+    low, high = 0, count - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        if knots[middle] <= x:
+            low = middle
+        else:
+            high = middle
+    return low, (x - knots[low]) / (knots[high] - knots[low])
+
+
+@helper
+def interpolate(table: Any, x: float) -> tuple[float, float]:
+    """The value and slope of a table (all knots, then all values) that is constant beyond its ends."""
+    count = len(table) // 2
+    if x <= table[0]:
+        return table[count], 0.0
+    if x >= table[count - 1]:
+        return table[2 * count - 1], 0.0
+    low, fraction = locate(table, count, x)
+    rise = table[count + low + 1] - table[count + low]
+    return table[count + low] + fraction * rise, rise / (table[low + 1] - table[low])
+
+
+@helper
 def evaluate(kind: int, numbers: Any, start_s: float, width_s: float, shift_s: float, x_s: float) -> float:
     """The value of a function at x; a width of zero means that it does not repeat."""
     if width_s > 0:
@@ -31,20 +57,7 @@ def evaluate(kind: int, numbers: Any, start_s: float, width_s: float, shift_s: f
         for power in range(len(numbers) - 1, -1, -1):
             total = total * x_s + numbers[power]
         return total
-    count = len(numbers) // 2
-    low, high = 0, count - 1
-    if x_s <= numbers[low]:
-        return numbers[count + low]
-    if x_s >= numbers[high]:
-        return numbers[count + high]
-    while high - low > 1:
-        middle = (low + high) // 2
-        if numbers[middle] <= x_s:
-            low = middle
-        else:
-            high = middle
-    fraction = (x_s - numbers[low]) / (numbers[high] - numbers[low])
-    return numbers[count + low] + fraction * (numbers[count + high] - numbers[count + low])
+    return interpolate(numbers, x_s)[0]
 
 
 @dataclass(frozen=True)

@@ -1,109 +1,84 @@
-"""The description of one world: bodies, joints, motors, loads and tires, in world axes as they stand at the start."""
+"""The description of one world, in world axes as it stands when built."""
 
-import math
-from dataclasses import dataclass
-from enum import Enum
-from typing import Literal
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mbs.functions import Function
-from mbs.records import ANGLE, BODY, BODY_STATE, DISTANCE, OFFSET, PERPENDICULAR, ROW, Array, Record
+from mbs.fittings import Fittings
+from mbs.formulas import Formula
+from mbs.linkage import GROUND, UP, ZERO, frame_about, unit
+from mbs.parts import Bushing, Cue, Drive, Joint, MechanismError, SpringLaw
+from mbs.records import ANGLE, DISTANCE, OFFSET, PERPENDICULAR, Array, Record, Records
 from mbs.tires.tire import Road, Tire
-from mbs.vectors import store_rotation
 
-GROUND = 0
-_ZERO = (0.0, 0.0, 0.0)
-
-
-class MechanismError(ValueError):
-    """The mechanism cannot be built, or cannot move on; the message names the part at fault."""
+# (time, the body's BODY_STATE) -> a force, its point and a torque, in world axes
+ExternalLoad = Callable[[float, Record], tuple[ArrayLike, ArrayLike, ArrayLike]]
 
 
-class Joint(Enum):
-    """The directions along which a joint holds its point, and the pairs of directions that it keeps perpendicular.
+class Pose(NamedTuple):
+    """A mechanism at rest."""
 
-    Directions 0 and 1 lie across the joint's axis, and 2 along it. A pair is the parent's direction, then the child's.
-    """
-
-    WELD = (0, 1, 2), ((0, 2), (1, 2), (0, 1))
-    REVOLUTE = (0, 1, 2), ((0, 2), (1, 2))
-    PRISMATIC = (0, 1), ((0, 2), (1, 2), (0, 1))
-    CYLINDRICAL = (0, 1), ((0, 2), (1, 2))
-    SPHERICAL = (0, 1, 2), ()
+    bodies: Records  # BODY_STATE
+    motors: Records  # MOTOR_STATE; the travel counts from the pose as built
+    gauges: Records  # GAUGE_STATE
 
 
-@dataclass(frozen=True)
-class Drive:
-    """What a motor prescribes, and when. It is an exact constraint, with no limit on its force.
+class Mechanism(Fittings):
+    """Collects the parts of one world. A method that adds a numbered part returns its index."""
 
-    Until `delay_s` the motor holds still; then it follows function(t − delay_s). For a position, the pose in which
-    the mechanism was built stands for function(0). Outside `on_s` to `off_s` the motor leaves its bodies free.
-    """
-
-    holds: Literal["speed", "position"]
-    function: Function
-    delay_s: float = 0.0
-    on_s: float = 0.0
-    off_s: float = math.inf
-
-
-class Mechanism:
-    """Collects the parts of one world. `add_body` and the motor methods return the index of the new part."""
-
-    def __init__(self, gravity_m_s2: ArrayLike = _ZERO) -> None:
-        self._gravity_m_s2 = np.asarray(gravity_m_s2, float)
-        self.body_names = ["ground"]
-        self.bodies: list[Record] = [np.zeros((), BODY)]
-        self.states: list[Record] = [np.array((_ZERO, (1, 0, 0, 0), 0), BODY_STATE)]
-        self.row_names: list[str] = []  # of the joint or motor that each row belongs to
-        self.rows: list[Record] = []
+    def __init__(self, gravity_m_s2: ArrayLike = ZERO) -> None:
+        super().__init__(gravity_m_s2)
         self.drives: list[tuple[int, Drive]] = []  # each motor's row, and what it prescribes
         self.tires: list[tuple[int, Tire, Road]] = []  # with the body of each
+        self.markers: list[tuple[int, Array]] = []  # the body, and the point in it
+        self.reactions: list[tuple[str, int, Array]] = []  # the part, and the body and point on which it is felt
+        self.external_loads: list[tuple[int, ExternalLoad]] = []
+        self.cue: Cue | None = None  # None: at the start
+        self.start: Pose | None = None  # None: as built
+        self._joint_ends: dict[str, tuple[int, Array]] = {}
 
-    def add_body(
-        self,
-        name: str,
-        mass_kg: float,
-        inertia_kg_m2: ArrayLike,
-        position_m: ArrayLike = _ZERO,
-        orientation: ArrayLike = (1.0, 0.0, 0.0, 0.0),
-        twist: ArrayLike = _ZERO + _ZERO,
-    ) -> int:
-        """The position is the centre of mass. The inertia, in body axes, is three principal moments or a tensor."""
-        inertia = np.asarray(inertia_kg_m2, float)
-        tensor = np.diag(inertia) if inertia.ndim == 1 else inertia
-        if not (0 < mass_kg < math.inf and np.isfinite(tensor).all() and np.linalg.eigvalsh(tensor)[0] > 0):
-            raise MechanismError(f"body '{name}' needs a positive, finite mass and inertia")
-        weight_n = mass_kg * self._gravity_m_s2
-        self.body_names.append(name)
-        self.bodies.append(np.array((1 / mass_kg, tensor.ravel(), np.linalg.inv(tensor).ravel(), weight_n, 0), BODY))
-        self.states.append(
-            np.array((position_m, _unit(orientation, f"the orientation of '{name}'"), twist), BODY_STATE)
-        )
-        return len(self.bodies) - 1
-
-    def add_load(self, body: int, force_n: ArrayLike = _ZERO, torque_n_m: ArrayLike = _ZERO) -> None:
-        """A constant force at the centre of mass, and a constant torque, in world axes."""
-        self.bodies[body]["force"] += force_n
-        self.bodies[body]["torque"] += torque_n_m
+    @property
+    def shape(self) -> Hashable:
+        """Mechanisms of equal shape can share a System."""
+        laws = tuple((isinstance(each.law, SpringLaw), isinstance(each.law, Formula)) for each in self.gauges)
+        parts = self.bodies, self.rows, self.drives, self.tires, self.markers, self.reactions
+        return *map(len, parts), laws, bool(self.external_loads)
 
     def add_tire(self, body: int, tire: Tire, road: Road) -> None:
         """The body's Y axis is the axle, and its centre of mass the wheel's centre. Its mass includes the tire's."""
         self._check_bodies("a tire", GROUND, body)
         self.tires.append((body, tire, road))
 
+    def add_external_load(self, body: int, load: ExternalLoad) -> None:
+        """A load that Python works out before every step. Predictions call it too, so it should remember nothing."""
+        self._check_bodies("an external load", GROUND, body)
+        self.external_loads.append((body, load))
+
     def add_joint(
-        self, name: str, joint: Joint, parent: int, child: int, point_m: ArrayLike, axis: ArrayLike = (0.0, 0.0, 1.0)
+        self,
+        name: str,
+        joint: Joint,
+        parent: int,
+        child: int,
+        point_m: ArrayLike,
+        axis: ArrayLike = UP,
+        across: ArrayLike | None = None,
+        bushing: Bushing | None = None,
     ) -> None:
-        directions = _directions(axis, name)
+        """`axis` and `across` are the z and x of the joint's frame. A line or a plane is fixed in the parent."""
+        self._check_bodies(name, parent, child)
+        self._joint_ends[name] = child, self.local_point(child, point_m)
+        axes = frame_about(axis, name, across)
+        if bushing:
+            self._add_compliant_joint(name, joint, parent, child, point_m, axes, bushing)
+            return
         held, perpendicular = joint.value
-        for direction in held:
-            self._add_row(name, OFFSET, parent, child, (point_m, point_m), (directions[direction], _ZERO, _ZERO))
+        for own in held:
+            self._add_row(name, OFFSET, parent, child, parent_point=point_m, child_point=point_m, parent_axis=axes[own])
         for own, other in perpendicular:
-            axes = directions[own], directions[other], _ZERO
-            self._add_row(name, PERPENDICULAR, parent, child, (point_m, point_m), axes)
+            self._add_row(name, PERPENDICULAR, parent, child, parent_axis=axes[own], child_axis=axes[other])
 
     def add_distance(
         self, name: str, parent: int, child: int, parent_point_m: ArrayLike, child_point_m: ArrayLike
@@ -112,72 +87,95 @@ class Mechanism:
         length_m = float(np.linalg.norm(np.subtract(child_point_m, parent_point_m)))
         if not length_m > 0:
             raise MechanismError(f"the ends of '{name}' coincide; use a spherical joint")
-        self._add_row(name, DISTANCE, parent, child, (parent_point_m, child_point_m), (_ZERO,) * 3, length_m)
+        ends = {"parent_point": parent_point_m, "child_point": child_point_m}
+        self._add_row(name, DISTANCE, parent, child, rest=length_m, **ends)
 
-    def add_sliding_motor(self, name: str, parent: int, child: int, axis: ArrayLike, drive: Drive) -> int:
-        """Drives the child's centre of mass along an axis that is fixed in the parent."""
+    def add_revolute_spherical(
+        self, name: str, parent: int, child: int, parent_point_m: ArrayLike, axis: ArrayLike, child_point_m: ArrayLike
+    ) -> None:
+        """A massless arm, with a hinge on the parent and a ball joint on the child."""
+        self.add_distance(name, parent, child, parent_point_m, child_point_m)
+        self.add_joint(name, Joint.POINT_PLANE, parent, child, child_point_m, axis)
+
+    def add_sliding_motor(
+        self, name: str, parent: int, child: int, axis: ArrayLike, drive: Drive, point_m: ArrayLike | None = None
+    ) -> int:
+        """Drives a point of the child, by default its centre of mass, along an axis that is fixed in the parent."""
         self._check_bodies(name, parent, child)
-        point_m, along = self.states[child]["position_m"], _directions(axis, name)[2]
-        self._add_row(name, OFFSET, parent, child, (point_m, point_m), (along, _ZERO, _ZERO))
-        return self._add_drive(drive)
+        point_m = self.centre_m(child) if point_m is None else point_m
+        along = unit(axis, f"the axis of '{name}'")
+        row = self._add_row(name, OFFSET, parent, child, parent_point=point_m, child_point=point_m, parent_axis=along)
+        return self._add_motor(row, drive)
 
     def add_turning_motor(self, name: str, parent: int, child: int, axis: ArrayLike, drive: Drive) -> int:
         """Turns the child about an axis that is fixed in it. To hold an angle, joints must fix it in the parent too."""
-        across, _, along = _directions(axis, name)
-        self._add_row(name, ANGLE, parent, child, (_ZERO, _ZERO), (across, across, along))
-        return self._add_drive(drive)
+        across, _, along = frame_about(axis, name)
+        row = self._add_row(name, ANGLE, parent, child, parent_axis=across, child_axis=across, turn_axis=along)
+        return self._add_motor(row, drive)
 
-    def _add_drive(self, drive: Drive) -> int:
+    def set_drive(self, motor: int, drive: Drive) -> None:
+        row, _ = self.drives[motor]
         if drive.holds not in ("speed", "position"):
-            raise MechanismError(f"motor '{self.row_names[-1]}' must hold 'speed' or 'position', not {drive.holds!r}")
-        if drive.holds == "position":
-            self.rows[-1]["rest"] = -drive.function(0.0)
-        self.drives.append((len(self.rows) - 1, drive))
+            raise MechanismError(f"motor '{self.row_names[row]}' must hold 'speed' or 'position', not {drive.holds!r}")
+        servo = drive.servo
+        if servo and not (drive.holds == "position" and 0 <= servo.gauge < len(self.gauges)):
+            raise MechanismError(f"the servo of '{self.row_names[row]}' needs a position motor and a gauge")
+        if not (drive.most_rate > 0 and (not servo or servo.time_constant_s > 0)):
+            raise MechanismError(f"motor '{self.row_names[row]}' needs a positive time constant and limit on its rate")
+        self.drives[motor] = row, drive
+
+    def add_marker(self, name: str, body: int, point_m: ArrayLike | None = None) -> int:
+        """Records the motion of a point of a body, by default the origin of its reference frame."""
+        self._check_bodies(name, GROUND, body)
+        self.markers.append((body, self.local_point(body, self.origins_m[body] if point_m is None else point_m)))
+        return len(self.markers) - 1
+
+    def add_reaction(self, name: str) -> int:
+        """Records what a joint, motor, force or torque does to its child, in world axes, about its point there."""
+        if name not in self.row_names:
+            raise MechanismError(f"there is no joint, motor or force element '{name}'")
+        row = self.rows[self.row_names.index(name)]
+        self.reactions.append((name, *self._joint_ends.get(name, (int(row["child"]), row["child_point"]))))
+        return len(self.reactions) - 1
+
+    def start_from(self, pose: Pose) -> None:
+        """Systems start at rest in this pose. Gauges, springs and motors' travel still count from the built one."""
+        if tuple(map(len, pose)) != (len(self.bodies), len(self.drives), len(self.gauges)):
+            raise MechanismError("the pose is of another mechanism, or parts have been added since it was found")
+        self.start = pose
+
+    def _add_motor(self, row: int, drive: Drive) -> int:
+        self.drives.append((row, drive))
+        self.set_drive(len(self.drives) - 1, drive)
         return len(self.drives) - 1
 
-    def _check_bodies(self, name: str, parent: int, child: int) -> None:
-        if parent == child or not (0 <= parent < len(self.bodies) and 0 <= child < len(self.bodies)):
-            raise MechanismError(f"'{name}' must join two different bodies of this mechanism")
-
-    def _add_row(
+    def _add_compliant_joint(
         self,
         name: str,
-        kind: int,
+        joint: Joint,
         parent: int,
         child: int,
-        points_m: tuple[ArrayLike, ArrayLike],
-        axes: tuple[ArrayLike, ...],
-        rest: float = 0.0,
+        point_m: ArrayLike,
+        axes: tuple[Array, Array, Array],
+        bushing: Bushing,
     ) -> None:
-        """The points are the parent's and the child's; the axes are the parent's, the child's and the turn axis."""
-        self._check_bodies(name, parent, child)
-        moving = {parent, child} - {GROUND}
-        neighbours = (i for i, row in enumerate(self.rows) if moving & {int(row["parent"]), int(row["child"])})
-        local_points = [
-            self._to_body(body, np.subtract(point, self.states[body]["position_m"]))
-            for body, point in zip((parent, child), points_m, strict=True)
-        ]
-        local_axes = [self._to_body(body, axis) for body, axis in zip((parent, child, child), axes, strict=True)]
-        first_neighbour = next(neighbours, len(self.rows))
-        self.rows.append(np.array((kind, parent, child, first_neighbour, *local_points, *local_axes, rest), ROW))
-        self.row_names.append(name)
-
-    def _to_body(self, body: int, vector: ArrayLike) -> Array:
-        rotation = np.empty(9)
-        store_rotation(rotation, self.states[body]["orientation"])
-        return rotation.reshape(3, 3).T @ np.asarray(vector, float)
-
-
-def _unit(vector: ArrayLike, what: str) -> Array:
-    length = np.linalg.norm(np.asarray(vector, float))
-    if not 0 < length < math.inf:
-        raise MechanismError(f"{what} must have a finite length above zero")
-    return np.asarray(vector, float) / length
-
-
-def _directions(axis: ArrayLike, name: str) -> tuple[Array, Array, Array]:
-    """A right-handed set of unit vectors, the last along the axis."""
-    along = _unit(axis, f"the axis of '{name}'")
-    across = np.cross(along, np.eye(3)[np.argmin(np.abs(along))])
-    across /= np.linalg.norm(across)
-    return across, np.cross(along, across), along
+        held, perpendicular = joint.value
+        held_turns = {3 - own - other: (own, other) for own, other in perpendicular}
+        free = bushing.free or Bushing()
+        for index, axis in enumerate(axes):
+            values = bushing if index in held else free
+            if values.stiffness_n_m or values.damping_n_s_m:
+                law = SpringLaw(values.stiffness_n_m, values.damping_n_s_m)
+                self._add_offset(name, child, parent, axis, point_m, point_m, law)
+        for index, axis in enumerate(axes):
+            values = bushing if index in held_turns else free
+            law = SpringLaw(values.turn_stiffness_n_m_rad, values.turn_damping_n_m_s_rad)
+            if not (law.stiffness or law.damping):
+                continue
+            if not bushing.full_turns:
+                self._add_rotation(name, child, parent, axis, law)
+            elif index in held_turns:
+                own, other = (axes[each] for each in held_turns[index])
+                self._add_gauge(name, PERPENDICULAR, parent, child, law, 0.0, parent_axis=own, child_axis=other)
+            else:
+                self.add_torsion_spring(name, child, parent, axis, law)

@@ -9,9 +9,12 @@ cannot drift, because every step solves for their positions. A speed motor's row
 import math
 
 from mbs.compiled import helper, kernel
-from mbs.constraints import constrained_inverse_mass, factorise, linearise, position_error, rate, solve
-from mbs.functions import evaluate
-from mbs.records import DONE, NOT_CLOSED, NOT_FINITE, SINGULAR, Array, Record, Records
+from mbs.constraints import constrained_inverse_mass, factorise, linearise, position_error, push, rate, solve
+from mbs.elements import add_reactions, finish_gauges, move_markers, running_mean, start_gauges
+from mbs.formula_forces import Formulas, apply_formulas
+from mbs.motors import SAME_INSTANT as SAME_INSTANT
+from mbs.motors import aim_motor, aim_servo, watch_for_cue
+from mbs.records import CONFLICT, DONE, NOT_CLOSED, NOT_FINITE, UNDEFINED, Array, Record, Records
 from mbs.tires.contact import tire_wrench
 from mbs.vectors import Vector, add, cross, dot, load, scale, store, store_rotation, subtract, times, turned
 from mbs.vectors import transposed_times as to_body
@@ -19,10 +22,11 @@ from mbs.vectors import transposed_times as to_body
 JOINT_TOLERANCE = 1e-10  # m or rad
 ROUND_OFF = 1e-15  # of a position, as a fraction of its distance from the origin
 MAX_ITERATIONS = 50
-SAME_INSTANT = 1e-6  # two times within this fraction of a step differ only by round-off
 
 # (W, T) TIRE; (W, T) TIRE_STATE, advanced in place; (6, 6) to work in; and the History's two arrays, zero on entry
 Tiring = tuple[Records, Records, Array, Array, Array]
+# (W, …) GAUGE, MARKER and REACTION; GAUGE_STATE and MARKER_STATE, advanced in place; and the History's three arrays
+Gauging = tuple[Records, Records, Records, Records, Records, Records, Records, Records]
 
 
 @helper
@@ -52,7 +56,10 @@ def start_body(body: Record, state: Record, work: Record, step_s: float) -> None
         in_body = rotation[3 * axis], rotation[3 * axis + 1], rotation[3 * axis + 2]
         column = times(rotation, times(body.inverse_inertia, in_body))
         work.inverse_inertia[axis], work.inverse_inertia[3 + axis], work.inverse_inertia[6 + axis] = column
-    store(work.linear, add(load(state.twist), scale(step_s * body.inverse_mass, load(body.force))))
+    velocity, force = load(state.twist), load(body.force)
+    if body.drag:
+        force = subtract(force, scale(body.drag * math.sqrt(dot(velocity, velocity)), velocity))
+    store(work.linear, add(velocity, scale(step_s * body.inverse_mass, force)))
     spin = state.twist[3], state.twist[4], state.twist[5]
     store(work.angular, add(spin, scale(step_s, times(work.inverse_inertia, load(body.torque)))))
     store(work.gyroscopic, (0.0, 0.0, 0.0))
@@ -66,20 +73,6 @@ def apply_impulse(body: Record, work: Record, share: float, linear: Vector, angu
 
 
 @helper
-def aim_motor(motor: Record, rest: float, numbers: Array, end_s: float, step_s: float, work: Record) -> None:
-    """Set a motor's target for the step that ends at `end_s`. Until its delay is over, it holds still."""
-    work.active = motor.on_s <= end_s - step_s / 2 < motor.off_s
-    work.holds_speed = motor.holds_speed
-    x_s = end_s - motor.delay_s
-    if motor.holds_speed and x_s <= SAME_INSTANT * step_s:
-        work.target = 0.0
-    else:
-        start_s, width_s, shift_s = load(motor.repeat)
-        own_numbers = numbers[motor.numbers_from : motor.numbers_to]
-        work.target = rest + evaluate(motor.function_kind, own_numbers, start_s, width_s, shift_s, max(x_s, 0.0))
-
-
-@helper
 def close_joints(
     bodies: Records,
     rows: Records,
@@ -89,6 +82,7 @@ def close_joints(
     factor: Array,
     change: Array,
     step_s: float,
+    passes: int,
 ) -> tuple[int, int]:
     """Find the impulses by Newton's method with the step's one factorisation; return the outcome and the culprit.
 
@@ -97,7 +91,7 @@ def close_joints(
     body by less than the tolerance, yet has its reaction.
     """
     worst = -1
-    for iteration in range(MAX_ITERATIONS):
+    for iteration in range(passes):
         extent_m = revision_rad = 0.0
         for b in range(1, len(bodies)):
             work, twist = body_work[b], states[b].twist
@@ -121,7 +115,8 @@ def close_joints(
             if not own.active:
                 error = 0.0
             elif own.holds_speed:
-                error = step_s * (rate(own, body_work[row.parent], body_work[row.child]) - own.target)
+                speed = rate(own, body_work[row.parent], body_work[row.child])
+                error = step_s * (speed + own.compliance * own.impulse - own.target)
             else:
                 error = position_error(row, body_work[row.parent], body_work[row.child], own.target)
                 if iteration == 0:
@@ -133,66 +128,79 @@ def close_joints(
             return DONE, 0
         solve(rows, factor, change)
         for i in range(len(rows)):
-            row, own, impulse = rows[i], row_work[i], change[i]
-            parent, child = body_work[row.parent], body_work[row.child]
-            own.impulse += impulse
-            push = scale(impulse, load(own.linear))
-            store(child.linear, add(load(child.linear), scale(bodies[row.child].inverse_mass, push)))
-            store(parent.linear, subtract(load(parent.linear), scale(bodies[row.parent].inverse_mass, push)))
-            store(child.angular, add(load(child.angular), scale(impulse, load(own.child_response))))
-            store(parent.angular, add(load(parent.angular), scale(impulse, load(own.parent_response))))
-    return NOT_CLOSED, worst
+            row_work[i].impulse += change[i]
+            push(bodies, rows[i], row_work[i], body_work, change[i])
+    return CONFLICT if worst >= 0 and factor[worst, worst] == 0 else NOT_CLOSED, worst
 
 
 @kernel
 def advance_worlds(
     all_bodies: Records,  # (W, bodies) BODY
-    all_rows: Records,  # (W, rows) ROW
+    all_rows: Records,  # (W, rows) ROW; those of the factor come first
     all_motors: Records,  # (W, M) MOTOR
-    numbers: Array,  # of all functions
+    numbers: Array,  # of all functions and tables
     running: Records,  # (W,) bool
-    body_states: Records,  # (W, bodies) BODY_STATE, advanced in place
-    motor_states: Records,  # (W, M) MOTOR_STATE, advanced in place
+    clocks: Records,  # (W,) CLOCK, advanced in place like the two states
+    body_states: Records,  # (W, bodies) BODY_STATE
+    motor_states: Records,  # (W, M) MOTOR_STATE
     body_work: Records,  # (bodies,) BODY_WORK
     row_work: Records,  # (rows,) ROW_WORK
-    factor: Array,  # (rows, rows)
+    factor: Array,
     columns: Array,  # (6, rows)
-    steps_done: int,
     substeps: int,
-    substep_s: float,
+    step_s: float,
     watched: Records,  # (B,) body indices
     impulses: Array,  # (K, W, B, 6) on the watched bodies
     bodies_out: Records,  # (K, W, B) BODY_STATE after each step
     motors_out: Records,  # (K, W, M) MOTOR_STATE after each step
     inverse_mass_out: Array,  # (K, W, B, 6, 6), or empty if it is not wanted
-    tiring: Tiring | None,  # with None, the tires' code is not even compiled
-) -> tuple[int, int, int, int]:
-    """Take K steps in every running world. Return the outcome and, on failure, the world, step and row or body."""
+    outcomes: Records,  # (W,) OUTCOME, zero on entry
+    tiring: Tiring | None,  # where one of these three is None, its code is not even compiled
+    gauging: Gauging | None,
+    formulas: Formulas | None,
+) -> bool:
+    """Take K steps in every running world, or as many as it can. Return whether all could."""
+    substep_s, change, sound = step_s / substeps, columns[0], True
     for world in range(len(running)):
         if not running[world]:
             continue
-        bodies, rows, motors, states = all_bodies[world], all_rows[world], all_motors[world], body_states[world]
+        bodies, every_row, motors, states = all_bodies[world], all_rows[world], all_motors[world], body_states[world]
+        rows, clock = every_row[: len(factor)], clocks[world]
+        outcome, where = DONE, 0
+        for i in range(len(every_row)):
+            own = row_work[i]
+            own.active, own.holds_speed, own.target = 1, 0, every_row[i].rest
+            own.compliance = own.known_impulse = 0.0
         for step in range(len(impulses)):
-            for i in range(len(rows)):
-                own = row_work[i]
-                own.active, own.holds_speed, own.target, own.impulse = 1, 0, rows[i].rest, 0.0
+            lift_n_s = 0.0
             for substep in range(substeps):
-                end_s = ((steps_done + step) * substeps + substep + 1) * substep_s
+                end_s = (clock.steps * substeps + substep + 1) * substep_s
                 for b in range(1, len(bodies)):
                     start_body(bodies[b], states[b], body_work[b], substep_s)
                 for n in range(len(watched)):
                     b, impulse = watched[n], impulses[step, world, n]
+                    lift_n_s += impulse[2] / substeps
                     apply_impulse(
                         bodies[b], body_work[b], 1 / substeps, load(impulse), (impulse[3], impulse[4], impulse[5])
                     )
                 for m in range(len(motors)):
                     i = motors[m].row
-                    aim_motor(motors[m], rows[i].rest, numbers, end_s, substep_s, row_work[i])
-                for i in range(len(rows)):
-                    linearise(rows[i], body_work[rows[i].parent], body_work[rows[i].child], row_work[i])
-                dependent = factorise(bodies, rows, row_work, factor)
-                if dependent >= 0:
-                    return SINGULAR, world, step, dependent
+                    aim_motor(
+                        motors[m], motor_states[world, m], rows[i].rest, numbers, clock, end_s, substep_s, row_work[i]
+                    )
+                for i in range(len(every_row)):
+                    row = every_row[i]
+                    row_work[i].impulse = 0.0
+                    linearise(row, body_work[row.parent], body_work[row.child], row_work[i])
+                if gauging is not None:
+                    gauges, readings = gauging[0][world], gauging[3][world]
+                    start_gauges(bodies, every_row, gauges, numbers, states, readings, body_work, row_work, substep_s)
+                    for m in range(len(motors)):
+                        if motors[m].gauge >= 0:
+                            row_work[motors[m].row].target = aim_servo(
+                                motors[m], motor_states[world, m], numbers, readings, clock, end_s, substep_s
+                            )
+                factorise(bodies, rows, row_work, factor)
                 if substep == 0 and len(inverse_mass_out):
                     for n in range(len(watched)):
                         b, out = watched[n], inverse_mass_out[step, world, n]
@@ -211,24 +219,58 @@ def advance_worlds(
                             tire, tire_states[world, n], numbers, states[b], work.rotation, inverse_mass, substep_s
                         )
                         apply_impulse(bodies[b], work, substep_s, force, moment)
+                        lift_n_s += substep_s * force[2]
                         for axis in range(3):
                             out[axis] += substep_s * force[axis]
                             out[3 + axis] += substep_s * moment[axis]
-                outcome, where = close_joints(bodies, rows, states, body_work, row_work, factor, columns[0], substep_s)
+                if formulas is not None:
+                    outcome, where = close_joints(
+                        bodies, rows, states, body_work, row_work, factor, change, substep_s, 1
+                    )
+                    if outcome == NOT_FINITE:
+                        break
+                    where = apply_formulas(
+                        formulas, bodies, every_row, gauges, numbers, readings, body_work, row_work, factor, change,
+                        end_s - substep_s, substep_s,
+                    )  # fmt: skip
+                    if where >= 0:
+                        outcome = UNDEFINED
+                        break
+                outcome, where = close_joints(
+                    bodies, rows, states, body_work, row_work, factor, change, substep_s, MAX_ITERATIONS
+                )
                 if outcome != DONE:
-                    return outcome, world, step, where
+                    break
                 for b in range(1, len(bodies)):
                     accept(body_work[b], states[b])
                 for m in range(len(motors)):
                     i, motor_state = motors[m].row, motor_states[world, m]
                     motor_state.speed = rate(row_work[i], body_work[rows[i].parent], body_work[rows[i].child])
                     motor_state.travel += substep_s * motor_state.speed
-                    motor_state.force = row_work[i].impulse / (substeps * substep_s)
+                    motor_state.force = running_mean(motor_state.force, row_work[i].impulse / substep_s, substep)
+                if gauging is not None:
+                    finish_gauges(every_row, gauges, readings, body_work, row_work, substep, substep_s)
+                    add_reactions(
+                        gauging[2][world], every_row, body_work, row_work, 1 / step_s, gauging[7][step, world]
+                    )
+            if outcome != DONE:
+                outcomes[world].kind, outcomes[world].culprit, outcomes[world].steps = outcome, where, step
+                sound = False
+                break
+            clock.steps, clock.lift_n = clock.steps + 1, lift_n_s / step_s
+            watch_for_cue(clock, step_s)
             for n in range(len(watched)):
                 bodies_out[step, world, n] = states[watched[n]]
             for m in range(len(motors)):
                 motors_out[step, world, m] = motor_states[world, m]
-    return DONE, 0, 0, 0
+            if gauging is not None:
+                _, markers, _, gauge_states, marker_states, gauges_out, markers_out, _ = gauging
+                move_markers(markers[world], marker_states[world], body_work, substep_s, step_s)
+                for n in range(gauge_states.shape[1]):
+                    gauges_out[step, world, n] = gauge_states[world, n]
+                for n in range(markers.shape[1]):
+                    markers_out[step, world, n] = marker_states[world, n]
+    return sound
 
 
 @helper

@@ -1,153 +1,216 @@
 """A batch of mechanisms that advance in lockstep."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mbs import records
-from mbs.mechanism import GROUND, Mechanism, MechanismError
+from mbs.linkage import GROUND
+from mbs.mechanism import Mechanism
+from mbs.packing import Model, States, new_clock
+from mbs.parts import Cue, MechanismError
 from mbs.records import Array, Records
 from mbs.step import advance_worlds
-from mbs.tires.records import TIRE, TIRE_STATE
 
 _NO_INVERSE_MASS = np.empty((0, 0, 0, 6, 6))
 
 
 class History(NamedTuple):
-    """The state after each of K steps, in W worlds. It is zero in a world that is not running."""
+    """The state after each of K steps, in W worlds. It is zero in a world that was not running."""
 
     bodies: Records  # (K, W, B) of the watched bodies: position_m, orientation, twist
     motors: Records  # (K, W, M): travel, speed, force
     tire_impulses: Array  # (K, W, T, 6) of the road on each tire's body during the step, about its centre of mass
     tire_deflections_m: Array  # (K, W, T) at the start of the step's last substep
+    gauges: Records  # (K, W, G): coordinate, rate, force
+    markers: Records  # (K, W, N): position_m, velocity_m_s, acceleration_m_s2
+    reactions: Records  # (K, W, R): force_n, torque_n_m
 
 
 class System:
-    """One world for each mechanism. They need the same number of each kind of part; all else may differ.
+    """One world for each mechanism. They need the same `shape`; all else may differ.
 
     A step of `step_s` is taken as `substeps` equal parts. The `watched` bodies, by default all, are those that take
-    impulses and appear in histories.
+    impulses and appear in histories. A world that fails stops running, and `faults` tells why; the others go on.
     """
 
     def __init__(
         self, mechanisms: Sequence[Mechanism], step_s: float, substeps: int = 1, watched: Sequence[int] | None = None
     ) -> None:
-        sizes = {(len(each.bodies), len(each.rows), len(each.drives), len(each.tires)) for each in mechanisms}
-        if len(sizes) != 1:
-            raise MechanismError("a batch needs mechanisms with equal numbers of bodies, constraints, motors and tires")
+        self._mechanisms, self._model = mechanisms, Model(mechanisms)
         if not (0 < step_s < math.inf and substeps >= 1):
             raise MechanismError("the step and the number of substeps must be positive")
-        ((body_count, row_count, motor_count, tire_count),) = sizes
+        body_count = len(mechanisms[0].bodies)
         self.watched = np.array(range(1, body_count) if watched is None else watched, np.int64)
         if not all(GROUND < body < body_count for body in self.watched):
             raise MechanismError("only the mechanism's moving bodies can be watched")
         self.step_s, self.substeps, self.steps_done = float(step_s), int(substeps), 0
         self.running = np.ones(len(mechanisms), bool)  # clear an entry to stop that world
-        self.bodies = np.array([each.states for each in mechanisms], records.BODY_STATE)  # (W, bodies)
-        self.motors = np.zeros((len(mechanisms), motor_count), records.MOTOR_STATE)
-        self._tire_states = np.zeros((len(mechanisms), tire_count), TIRE_STATE)
-        self._mechanisms = mechanisms
-        numbers: list[float] = []  # one pool for all functions and tables
-        motors, self._tires = _pack_motors(mechanisms, numbers), _pack_tires(mechanisms, numbers)
-        self._model = (
-            np.array([each.bodies for each in mechanisms], records.BODY),
-            np.array([each.rows for each in mechanisms], records.ROW),
-            motors,
-            np.array(numbers, float),
-        )
-        body_work = np.zeros(body_count, records.BODY_WORK)
-        body_work["rotation"][GROUND] = np.eye(3).ravel()
-        row_work = np.zeros(row_count, records.ROW_WORK)
-        self._work = body_work, row_work, np.zeros((row_count, row_count)), np.zeros((6, row_count))
+        self._states = self._model.start.copy()
+        self.bodies, self.motors = self._states.bodies, self._states.motors  # (W, bodies) and (W, M), as they are now
+        self.gauges, self.markers = self._states.gauges, self._states.markers
+        self._faults = np.zeros(len(mechanisms), records.OUTCOME)  # with the steps counted from the system's start
+        size = self._model.solved_rows
+        self._scratch = np.zeros((size, size)), np.zeros((6, size))
+        self._tire_scratch = np.zeros((6, 6))
 
     @property
     def time_s(self) -> float:
         return self.steps_done * self.step_s
 
+    @property
+    def cue_s(self) -> Array:
+        """When each world's cue came, on its own clock; infinite until it has."""
+        return self._states.clocks["cue_s"]
+
+    @property
+    def failed_steps(self) -> Records:
+        """The value of `steps_done` that each world had reached when it failed; −1 if it has not."""
+        return np.where(self._faults["kind"] == records.DONE, -1, self._faults["steps"])
+
+    @property
+    def is_compliant(self) -> bool:
+        """Whether some force depends on the motion, so that an impulse changes the accelerations of later steps."""
+        springs = self._model.solved_rows > self._model.rows.shape[1] - self._model.gauges.shape[1]
+        return springs or self._model.formulas is not None or bool(self._mechanisms[0].external_loads)
+
     def advance(self, steps: int, impulses: Array | None = None) -> History:
         """Take K steps. Impulses, (K, W, B, 6) in world axes about each centre of mass, are spread over their step."""
+        history, outcomes = self._run(self._states, self._checked(steps, impulses), _NO_INVERSE_MASS)
+        if outcomes is not None:
+            failed = outcomes["kind"] != records.DONE
+            outcomes["steps"] += self.steps_done
+            self._faults[failed], self.running[failed] = outcomes[failed], False
+        self.steps_done += steps
+        return history
+
+    def predict(self, steps: int, impulses: Array | None = None) -> tuple[History, Array]:
+        """What K steps would give, leaving the system as it is.
+
+        Also returns each watched body's constrained inverse mass at the start of each step, (K, W, B, 6, 6): the
+        change of its twist in that step under a unit impulse on it, with joints, running motors and springs acting.
+        """
+        applied = self._checked(steps, impulses)
+        inverse_mass = np.zeros((*applied.shape, 6))
+        return self._run(self._states.copy(), applied, inverse_mass)[0], inverse_mass
+
+    def faults(self) -> dict[int, str]:
+        """The cause of each world's failure. From then on, its last history repeats its last sound state."""
+        return {int(world): self._cause(world) for world in self._faults["kind"].nonzero()[0]}
+
+    def restart(self, world: int, cue: Cue | None = None) -> None:
+        """Put one world back as it started, perhaps with another cue. Its motors and formulas see t = 0 again."""
+        for now, start in zip(self._states, self._model.start, strict=True):
+            now[world] = start[world]
+        if cue:
+            self._states.clocks[world] = new_clock(cue)
+
+    def state(self) -> dict[str, Any]:
+        """Plain arrays, with which a system of the same mechanisms continues with the same bits."""
+        tables = {name: {field: np.copy(each[field]) for field in each.dtype.names} for name, each in self._tables()}
+        return {"steps_done": np.array(self.steps_done), "running": self.running.copy(), **tables}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        for name, table in self._tables():
+            for field in table.dtype.names:
+                if np.shape(state[name][field]) != table[field].shape:
+                    raise MechanismError(f"the state is of other mechanisms: its {name} differ in number")
+                table[field] = state[name][field]
+        self.steps_done, self.running[:] = int(state["steps_done"]), state["running"]
+
+    def _tables(self) -> list[tuple[str, Any]]:
+        return [*self._states._asdict().items(), ("faults", self._faults)]
+
+    def _checked(self, steps: int, impulses: Array | None) -> Array:
         shape = (steps, len(self.running), len(self.watched), 6)
         applied = np.zeros(shape) if impulses is None else np.ascontiguousarray(impulses, float)
         if applied.shape != shape:
             raise MechanismError(f"the impulses have shape {applied.shape}, not {shape}")
-        history = self._run(self.bodies, self.motors, self._tire_states, applied, _NO_INVERSE_MASS)
-        self.steps_done += steps
-        return history
+        return applied
 
-    def predict(self, steps: int) -> tuple[History, Array]:
-        """What K steps with no impulses would give, leaving the system as it is.
-
-        Also returns each watched body's constrained inverse mass at the start of each step, (K, W, B, 6, 6): the
-        change of its twist under a unit impulse on it, with the joints and running motors holding.
-        """
-        shape = (steps, len(self.running), len(self.watched), 6)
-        inverse_mass = np.zeros((*shape, 6))
-        states = self.bodies.copy(), self.motors.copy(), self._tire_states.copy()
-        return self._run(*states, np.zeros(shape), inverse_mass), inverse_mass
-
-    def _run(self, bodies: Records, motors: Records, tires: Records, impulses: Array, inverse_mass: Array) -> History:
+    def _run(self, states: States, impulses: Array, inverse_mass: Array) -> tuple[History, Records | None]:
+        """The history, and how each world ended unless all are sound."""
+        steps = len(impulses)
         history = History(
             np.zeros(impulses.shape[:3], records.BODY_STATE),
-            np.zeros((len(impulses), *motors.shape), motors.dtype),
-            np.zeros((len(impulses), *tires.shape, 6)),
-            np.zeros((len(impulses), *tires.shape)),
+            np.zeros((steps, *states.motors.shape), records.MOTOR_STATE),
+            np.zeros((steps, *states.tires.shape, 6)),
+            np.zeros((steps, *states.tires.shape)),
+            np.zeros((steps, *states.gauges.shape), records.GAUGE_STATE),
+            np.zeros((steps, *states.markers.shape), records.MARKER_STATE),
+            np.zeros((steps, *self._model.reactions.shape), records.WRENCH),
         )
-        outcome, world, step, where = advance_worlds(
-            *self._model,
-            self.running,
-            bodies,
-            motors,
-            *self._work,
-            self.steps_done,
-            self.substeps,
-            self.step_s / self.substeps,
-            self.watched,
-            impulses,
-            history.bodies,
-            history.motors,
-            inverse_mass,
-            (self._tires, tires, np.zeros((6, 6)), *history[2:]) if tires.size else None,
+        outcomes = np.zeros(len(self.running), records.OUTCOME)
+        run = self._call_loaded if self._mechanisms[0].external_loads and steps else self._call
+        if run(self._model.bodies, self.running, states, impulses, history, inverse_mass, outcomes):
+            return history, None
+        for world in outcomes["kind"].nonzero()[0]:
+            after = np.s_[outcomes["steps"][world] :, world]
+            history.bodies[after], history.motors[after] = states.bodies[world, self.watched], states.motors[world]
+            history.gauges[after], history.markers[after] = states.gauges[world], states.markers[world]
+            history.tire_impulses[after] = history.tire_deflections_m[after] = history.reactions[after] = 0
+            if len(inverse_mass):
+                inverse_mass[after] = 0
+        return history, outcomes
+
+    def _call(
+        self,
+        bodies: Records,
+        running: Records,
+        states: States,
+        impulses: Array,
+        history: History,
+        inverse_mass: Array,
+        outcomes: Records,
+    ) -> bool:
+        model = self._model
+        tiring = model.tires, states.tires, self._tire_scratch, history.tire_impulses, history.tire_deflections_m
+        gauging = model.gauges, model.markers, model.reactions, states.gauges, states.markers, *history[4:]
+        return advance_worlds(
+            *(bodies, model.rows, model.motors, model.numbers, running, states.clocks, states.bodies, states.motors),
+            *(model.body_work, model.row_work, *self._scratch, self.substeps, self.step_s, self.watched, impulses),
+            *(history.bodies, history.motors, inverse_mass, outcomes),
+            tiring if model.tires.size else None,
+            gauging if model.gauges.size or model.markers.size or model.reactions.size else None,
+            model.formulas,
         )
-        if outcome != records.DONE:
-            place = f" in world {world}" if len(self.running) > 1 else ""
-            cause = _cause(self._mechanisms[world], outcome, where)
-            raise MechanismError(f"at t = {(self.steps_done + step) * self.step_s:.6g} s{place}, {cause}")
-        return history
 
+    def _call_loaded(
+        self,
+        bodies: Records,
+        running: Records,
+        states: States,
+        impulses: Array,
+        history: History,
+        inverse_mass: Array,
+        outcomes: Records,
+    ) -> bool:
+        """One step at a time, with the external loads added to the bodies' constant ones."""
+        for step in range(len(impulses)):
+            loaded, going, now = bodies.copy(), running & (outcomes["kind"] == records.DONE), np.s_[step : step + 1]
+            for world in going.nonzero()[0]:
+                for body, load in self._mechanisms[world].external_loads:
+                    state = states.bodies[world, body].copy()
+                    force_n, point_m, torque_n_m = load(float(states.clocks["steps"][world] * self.step_s), state)
+                    arm_m = np.subtract(point_m, state["position_m"])
+                    loaded["force"][world, body] += force_n
+                    loaded["torque"][world, body] += np.cross(arm_m, np.asarray(force_n, float)) + torque_n_m
+            part = History(*(each[now] for each in history))
+            self._call(loaded, going, states, impulses[now], part, inverse_mass[now], outcomes)
+            outcomes["steps"][going] = step
+        return not outcomes["kind"].any()
 
-def _cause(mechanism: Mechanism, outcome: int, where: int) -> str:
-    if outcome == records.NOT_FINITE:
-        return f"the motion of '{mechanism.body_names[where]}' is no longer finite"
-    if where < 0:
-        return "a body turns too far in one step"
-    name = mechanism.row_names[where]
-    if outcome == records.SINGULAR:
-        return f"the mechanism is singular: '{name}' holds a motion that the joints and motors before it already hold"
-    return f"'{name}' cannot be closed: the mechanism has locked, or it moves too far in one step"
-
-
-def _pack_motors(mechanisms: Sequence[Mechanism], numbers: list[float]) -> Records:
-    """The motors' records. The numbers of their functions are added to the pool."""
-    motors = np.zeros((len(mechanisms), len(mechanisms[0].drives)), records.MOTOR)
-    for world, mechanism in enumerate(mechanisms):
-        for index, (row, drive) in enumerate(mechanism.drives):
-            function, first = drive.function, len(numbers)
-            numbers += function.numbers
-            timing = drive.on_s, drive.off_s, drive.delay_s
-            packed_function = function.kind, first, len(numbers), function.repeat or 0
-            motors[world, index] = (row, drive.holds == "speed", *timing, *packed_function)
-    return motors
-
-
-def _pack_tires(mechanisms: Sequence[Mechanism], numbers: list[float]) -> Records:
-    """The tires' records. The numbers of their spring tables are added to the pool."""
-    tires = np.zeros((len(mechanisms), len(mechanisms[0].tires)), TIRE)
-    for world, mechanism in enumerate(mechanisms):
-        for index, (body, tire, road) in enumerate(mechanism.tires):
-            record, table = tire.pack(road)
-            record["body"], record["table_from"], record["table_to"] = body, len(numbers), len(numbers) + len(table)
-            numbers += table.tolist()
-            tires[world, index] = record
-    return tires
+    def _cause(self, world: int) -> str:
+        kind, culprit, _ = self._faults[world].tolist()
+        if kind == records.NOT_FINITE:
+            return f"the motion of '{self._mechanisms[world].body_names[culprit]}' is no longer finite"
+        if culprit < 0:
+            return "a body turns too far in one step"
+        name = self._model.row_names[world][culprit]
+        if kind == records.UNDEFINED:
+            return f"the expression of '{name}' has no finite value"
+        if kind == records.CONFLICT:
+            return f"'{name}' cannot be closed: other joints and motors already hold that motion, and hold it otherwise"
+        return f"'{name}' cannot be closed: the mechanism has locked, or it moves too far in one step"

@@ -73,6 +73,18 @@ def store_rotation(matrix: Any, quaternion: Any) -> None:
 
 
 @helper
+def product(a: Any, b: Any) -> Quaternion:
+    a_vector, b_vector = (a[1], a[2], a[3]), (b[1], b[2], b[3])
+    x, y, z = add(add(scale(a[0], b_vector), scale(b[0], a_vector)), cross(a_vector, b_vector))
+    return a[0] * b[0] - dot(a_vector, b_vector), x, y, z
+
+
+@helper
+def inverse(quaternion: Any) -> Quaternion:
+    return quaternion[0], -quaternion[1], -quaternion[2], -quaternion[3]
+
+
+@helper
 def turned(quaternion: Any, turn_rad: Vector) -> Quaternion:
     """An orientation after a turn given as a rotation vector in world axes; exact for any angle."""
     angle = math.sqrt(dot(turn_rad, turn_rad))
@@ -81,8 +93,6 @@ def turned(quaternion: Any, turn_rad: Vector) -> Quaternion:
     else:
         cosine, sine_per_angle = math.cos(angle / 2), math.sin(angle / 2) / angle
     turn = scale(sine_per_angle, turn_rad)
-    old_scalar, old_vector = quaternion[0], (quaternion[1], quaternion[2], quaternion[3])
-    scalar = cosine * old_scalar - dot(turn, old_vector)
-    vector = add(add(scale(cosine, old_vector), scale(old_scalar, turn)), cross(turn, old_vector))
-    to_unit = 1.5 - 0.5 * (scalar * scalar + dot(vector, vector))  # one Newton step for 1/√x, from x ≈ 1
-    return to_unit * scalar, to_unit * vector[0], to_unit * vector[1], to_unit * vector[2]
+    w, x, y, z = product((cosine, turn[0], turn[1], turn[2]), quaternion)
+    to_unit = 1.5 - 0.5 * (w * w + dot((x, y, z), (x, y, z)))  # one Newton step for 1/√x, from x ≈ 1
+    return to_unit * w, to_unit * x, to_unit * y, to_unit * z

@@ -1,6 +1,7 @@
 """The multibody solver against closed forms and conservation laws."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -190,36 +191,51 @@ def test_worlds_are_independent_and_can_be_stopped():
     assert not batch.bodies["twist"][1].any()
 
 
-def test_singular_mechanism_names_the_joint():
+def fault(mechanism, step_s, steps, impulses=None):
+    system = System([mechanism], step_s)
+    system.advance(steps, impulses)
+    return system.faults()[0]
+
+
+def test_redundant_joints_change_nothing():
+    twice = pendulum(0.5)
+    twice.add_joint("second hinge", Joint.REVOLUTE, GROUND, 1, Y, Y)
+    single, double = (System([each], 1e-3).advance(3000).bodies["position_m"] for each in (pendulum(0.5), twice))
+    assert double == pytest.approx(single, abs=1e-6)
+
+
+def test_motor_that_fights_a_joint_is_named():
     mechanism = pendulum(0.5)
-    mechanism.add_joint("second hinge", Joint.SPHERICAL, GROUND, 1, Y)
-    with pytest.raises(MechanismError, match="singular: 'second hinge'"):
-        System([mechanism], 1e-3).advance(1)
+    mechanism.add_sliding_motor("ram", GROUND, 1, Y, Drive("position", Function.ramp(1.0)))
+    assert "'ram' cannot be closed: other joints and motors already hold" in fault(mechanism, 1e-3, 1)
 
 
-def test_mechanism_driven_past_its_reach_names_a_joint_and_the_world():
+def test_mechanism_driven_past_its_reach_fails_alone_and_names_a_joint():
     def pulled(speed_m_s):
         mechanism = pendulum(0.0, None)
         mechanism.add_sliding_motor("ram", GROUND, 1, X, Drive("position", Function.ramp(speed_m_s)))
         return mechanism
 
-    with pytest.raises(MechanismError, match=r"at t = 0\.6\d* s in world 1, '(rod|ram)' cannot be closed"):
-        System([pulled(0.1), pulled(1.0)], 1e-3).advance(1000)
+    system = System([pulled(1.0), pulled(0.1)], 1e-3)
+    system.advance(100)
+    x = system.advance(900).bodies["position_m"][:, :, 0, 0]
+    assert list(system.faults()) == [0] and re.match("'(rod|ram)' cannot be closed", system.faults()[0])
+    assert system.running.tolist() == [False, True]
+    assert system.failed_steps == pytest.approx([695, -1], abs=5)
+    assert x[-1] == pytest.approx([1e-3 * system.failed_steps[0], 0.1])
 
 
 def test_step_too_long_for_a_tumbling_body_is_reported():
     mechanism = Mechanism()
     mechanism.add_body("disc", 1.0, [1, 1, 2], twist=[0, 0, 0, 1, 0, 200])
-    with pytest.raises(MechanismError, match="turns too far in one step"):
-        System([mechanism], 0.01).advance(1)
+    assert "turns too far in one step" in fault(mechanism, 0.01, 1)
 
 
 @pytest.mark.parametrize("part", [2, 4])
 def test_non_finite_motion_names_the_body(part):
     impulses = np.zeros((5, 1, 1, 6))
     impulses[3, ..., part] = math.nan
-    with pytest.raises(MechanismError, match=r"t = 0\.003 s, the motion of 'bob' is no longer finite"):
-        System([pendulum(0.5)], 1e-3).advance(5, impulses)
+    assert fault(pendulum(0.5), 1e-3, 5, impulses) == "the motion of 'bob' is no longer finite"
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,76 @@
+"""What motors aim for in a step: their functions, the cue that they may wait for, and servos."""
+
+from mbs.compiled import helper
+from mbs.functions import evaluate, interpolate
+from mbs.records import Array, Record, Records
+
+SAME_INSTANT = 1e-6  # two times within this fraction of a step differ only by round-off
+
+
+@helper
+def watch_for_cue(clock: Record, step_s: float) -> None:
+    """Between two steps."""
+    now_s, margin_s = clock.steps * step_s, SAME_INSTANT * step_s
+    lifted = 0 < clock.lift_n >= clock.cue_force_n and now_s + margin_s >= clock.cue_from_s
+    if not clock.cued and (lifted or now_s + margin_s >= clock.cue_latest_s):
+        clock.cued, clock.cue_s = 1, now_s
+
+
+@helper
+def _function(motor: Record, numbers: Array, x_s: float) -> float:
+    start_s, width_s, shift_s = motor.repeat[0], motor.repeat[1], motor.repeat[2]
+    own_numbers = numbers[motor.numbers_from : motor.numbers_to]
+    return evaluate(motor.function_kind, own_numbers, start_s, width_s, shift_s, max(x_s, 0.0))
+
+
+@helper
+def _since_delay_s(motor: Record, clock: Record, time_s: float) -> float:
+    return time_s - motor.delay_s - (clock.cue_s if motor.from_cue else 0.0)
+
+
+@helper
+def _command(motor: Record, state: Record, position: float, step_s: float) -> bool:
+    """Aim for a position, or as near as the motor can come; return whether it gets there."""
+    limit = step_s * motor.most_rate
+    state.command = min(max(position, state.command - limit), state.command + limit)
+    return state.command == position
+
+
+@helper
+def aim_motor(
+    motor: Record, state: Record, rest: float, numbers: Array, clock: Record, end_s: float, step_s: float, work: Record
+) -> None:
+    """Set a motor's target for the step that ends at `end_s`. Until its delay is over, it holds still."""
+    off_s = motor.off_s + (clock.cue_s if motor.from_cue else 0.0)
+    work.active = motor.on_s <= end_s - step_s / 2 < off_s and not (motor.until_cue and clock.cued)
+    work.holds_speed = motor.holds_speed
+    x_s = _since_delay_s(motor, clock, end_s)
+    started = x_s > SAME_INSTANT * step_s
+    value = _function(motor, numbers, x_s) if started else 0.0
+    if started and not motor.holds_speed and motor.gauge < 0:
+        _command(motor, state, rest + value, step_s)
+    work.target = value if motor.holds_speed else state.command
+
+
+@helper
+def aim_servo(
+    motor: Record, state: Record, numbers: Array, gauges: Records, clock: Record, end_s: float, step_s: float
+) -> float:
+    """The position for the end of the step. Feedback corrects the reading that is looked up in the map.
+
+    This is the same as dividing a correction of the position by the map's slope, but stays finite where that is flat.
+    """
+    x_s = _since_delay_s(motor, clock, end_s)
+    if x_s <= SAME_INSTANT * step_s:
+        return state.command
+    table = numbers[motor.map[0] : motor.map[1]]
+    least, most = table[0], table[len(table) // 2 - 1]
+    wanted = min(max(_function(motor, numbers, x_s), least), most)
+    lack = _function(motor, numbers, x_s - step_s) - (gauges[motor.gauge].coordinate - motor.zero)
+    correction = state.correction
+    if x_s > (1 + SAME_INSTANT) * step_s:  # The first command has had a step in which to act.
+        correction += min(step_s * motor.feedback_1_s, 1.0) * lack
+    correction = min(max(correction, least - wanted), most - wanted)
+    if _command(motor, state, interpolate(table, wanted + correction)[0], step_s):
+        state.correction = correction
+    return state.command
