@@ -1,0 +1,71 @@
+"""Curves and headline figures, from cases whose means are given in closed form."""
+
+import math
+from types import SimpleNamespace
+
+import pytest
+
+from wheelrig.output.statistics import Estimate
+from wheelrig.sweep import Case, Sweep, slip
+
+SLIP = "test.slip_ratio.value"
+
+
+def case(ratio, load_n=100.0, key=SLIP, forward=1):
+    """Pull/load rises as the slip, and falls beyond 0.5. The efficiency is s (1 − s) / 0.25 × 0.6."""
+    means = {
+        "slip_ratio": ratio,
+        "long_slip": ratio / (1 - ratio),
+        "drawbar_pull": forward * load_n * min(ratio, 1 - ratio),
+        "tractive_efficiency": 2.4 * ratio * (1 - ratio),
+        "carrier_speed": forward,
+        "wheel_angular_speed": forward,
+    }
+    steady = {name: Estimate(mean, 0.0, 2.0 if name == "drawbar_pull" else 0.0) for name, mean in means.items()}
+    spec = SimpleNamespace(normal_load_n=load_n, test=SimpleNamespace(slope=0))
+    return Case({"test.normal_load": load_n, key: ratio}, {}, spec, "", "completed", "", SimpleNamespace(steady=steady))
+
+
+def headline(ratios, slip_limit=0.4, **options):
+    (only,) = Sweep("", [case(ratio, **options) for ratio in ratios], slip_limit).headlines
+    return only
+
+
+@pytest.mark.parametrize("forward", [1, -1])
+def test_the_figures_of_a_curve(forward):
+    figures = headline([0.7, 0.1, 0.5, 0.3], forward=forward)
+    assert figures.pull_at_20_percent_slip_n == pytest.approx(20)
+    assert figures.pull_over_load_ci95 == pytest.approx(math.hypot(0.01, 0.01))
+    assert (figures.peak_efficiency, figures.slip_at_peak_efficiency) == pytest.approx((0.6, 0.5))
+    assert not figures.peak_is_at_an_end
+    assert figures.steepest_slope_deg == pytest.approx(math.degrees(math.atan(0.4)))
+
+
+def test_the_steepest_slope_is_that_of_the_best_slip_within_the_limit():
+    assert headline([0.1, 0.5, 0.7], 0.7).steepest_slope_deg == pytest.approx(math.degrees(math.atan(0.5)))
+
+
+def test_nothing_is_extrapolated():
+    assert set(headline([0.5, 0.6]).lines().values()) >= {"outside the slips that were run"}
+    assert headline([0.5, 0.6]).steepest_slope_deg is None
+    pull, peak, slope = headline([0.05, 0.1]).lines().values()
+    assert ("outside" in pull, "an end of the curve" in peak, "at least" in slope) == (True, True, True)
+
+
+def test_the_convention_is_the_one_that_was_varied():
+    figures = headline([0.0, 0.2], key="test.longitudinal_slip.value")
+    assert figures.slip_convention == str(slip.CHRONO)
+    assert figures.pull_at_20_percent_slip_n == pytest.approx(20 * 0.2 / 0.25)
+
+
+def test_each_other_key_makes_another_curve_without_its_failed_cases():
+    cases = [case(ratio, load_n) for load_n in (100, 200) for ratio in (0.1, 0.3)]
+    cases.append(Case({"test.normal_load": 200, SLIP: 0.9}, status="failed"))
+    curves = Sweep("", cases, 0.4).curves.curves
+    assert {curve.label: list(curve.x) for curve in curves} == {f"normal_load = {n}": [0.1, 0.3] for n in (100, 200)}
+
+
+def test_at_one_slip_the_curve_is_against_the_key_and_has_no_headline():
+    sweep = Sweep("", [case(0.2, load_n) for load_n in (300, 100)], 0.4)
+    assert (sweep.curves.x_label, list(sweep.curves.curves[0].x)) == ("test.normal_load", [100, 300])
+    assert not sweep.headlines

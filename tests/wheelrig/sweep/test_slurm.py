@@ -1,0 +1,106 @@
+"""Against a real Slurm: `export SLURM_CONF=$(scripts/slurm_loopback.sh start)`. No other cluster is ever used."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import wheelrig
+from wheelrig.sweep import Slurm
+from wheelrig.sweep.slurm import SlurmError, job_name
+
+LOAD = "test.normal_load"
+LOADS = {LOAD: [1000, 2000]}
+LONG = ["simulation.end_time=600", "output.fps=10"]
+
+
+def slurm_says(*command):
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
+
+
+@pytest.fixture
+def cluster(monkeypatch, root):
+    settings = Path(os.environ.get("SLURM_CONF", ""))
+    if not (settings.is_file() and "ClusterName=wheelrig-loopback" in settings.read_text()):
+        pytest.skip("the Slurm of scripts/slurm_loopback.sh is not running")
+    if not settings.with_name("slurmctld.pid").exists():
+        pytest.skip("the Slurm of scripts/slurm_loopback.sh has been stopped")
+    monkeypatch.setenv("PYTHONPATH", str(root))
+    yield
+    slurm_says("scancel", "--me")
+
+
+def test_without_slurm_the_refusal_says_so(tire, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(SlurmError, match="no sbatch here"):
+        wheelrig.run_sweep(tire, LOADS, tmp_path / "out", slurm=Slurm())
+
+
+def test_an_array_is_submitted_once_and_collected(cluster, tire, cli, tmp_path, rows_of):
+    sweep = ("sweep", tire, "--vary", f"{LOAD}=1000,2000,3000", "--executor", "slurm", "--jobs", 2, "--gpus", 1)
+    sweep += ("--time", "20m", "--sbatch", "hold", "--sbatch", "comment=a 'b' $(c)")
+    assert [cli(*sweep, "--no-wait").exit_code for _ in range(2)] == [4, 4]
+    jobs = slurm_says("squeue", "--array", "--noheader", "--format=%i|%l|%b|%k").splitlines()
+    assert len(jobs) == 2
+    for job in jobs:
+        number, limit, resources, comment = job.split("|")
+        assert (limit, resources.endswith("gpu:1"), comment) == ("20:00", True, "a 'b' $(c)")
+        slurm_says("scontrol", "release", number)
+    outcome = cli(*sweep)
+    assert (outcome.exit_code, "Submitted" in outcome.output) == (0, False)
+    here = wheelrig.run_sweep(tire, {LOAD: [1000, 2000, 3000]}, threads=1)
+    assert [float(row["drawbar_pull"]) for row in rows_of(tmp_path / "out" / "tire")] == here.table["drawbar_pull"]
+
+
+def test_what_slurm_refuses_is_passed_on(cluster, tire, cli):
+    outcome = cli("sweep", tire, "--vary", f"{LOAD}=1000", "--executor", "slurm", "--partition", "absent")
+    assert (outcome.exit_code, "invalid partition" in outcome.output) == (2, True)
+
+
+@pytest.fixture
+def survives(tire, tmp_path, wait_until, series_in):
+    """Disturbs the one job once it has rows, and checks that it ends as an unbroken one does."""
+
+    def survives(disturbance):
+        folder = tmp_path / "out" / "tire"
+        wait_until(lambda: any(rows.count(b"\n") > 1 for rows in series_in(folder).values()))
+        job = slurm_says("squeue", "--noheader", "--format=%i").strip()
+        if disturbance == "pre-emption":
+            slurm_says("sbatch", "--partition=urgent", "--cpus-per-task=2", "--output=/dev/null", "--wrap=true")
+        else:
+            slurm_says("scancel", *disturbance.split(), job)
+        wait_until(lambda: not slurm_says("squeue", "--noheader"))
+        assert "Restarts=1" in slurm_says("scontrol", "show", "job", job)
+        cases = wheelrig.run_cases(tire, [{LOAD: 1000}, {LOAD: 2000}], tmp_path / "out", overrides=LONG, threads=1)
+        assert all(any("Resumed" in note for note in case.result.notes) for case in cases)
+        assert "Batches: 1, of up to 2, 1 from a checkpoint" in "".join(p.read_text() for p in tmp_path.rglob("*.out"))
+        wheelrig.run_cases(tire, [case.inputs for case in cases], tmp_path / "whole", overrides=LONG, threads=1)
+        assert series_in(folder) == series_in(tmp_path / "whole" / "tire")
+
+    return survives
+
+
+@pytest.mark.parametrize("disturbance", ["pre-emption", pytest.param("--signal=USR2", marks=pytest.mark.long)])
+def test_a_job_is_requeued_and_equals_the_unbroken_one(cluster, tire, tmp_path, survives, disturbance):
+    """USR2 is what Slurm sends shortly before the time limit."""
+    wheelrig.run_sweep(tire, LOADS, tmp_path / "out", overrides=LONG, threads=1, slurm=Slurm(wait=False))
+    survives(disturbance)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("disturbance", ["pre-emption", "--batch --signal=USR1"])
+def test_the_plain_sbatch_example(cluster, root, tire, tmp_path, survives, disturbance):
+    arguments = ("sweep", tire, f"--vary={LOAD}=1000,2000", "--threads=1", *(f"--set={each}" for each in LONG))
+    slurm_says("sbatch", f"--chdir={tmp_path}", root / "examples" / "sweep.sbatch", *arguments)
+    survives(disturbance)
+
+
+@pytest.mark.long
+def test_a_cancelled_job_leaves_a_checkpoint_and_is_not_requeued(cluster, tire, tmp_path, wait_until, series_in):
+    folder = tmp_path / "out" / "tire"
+    wheelrig.run_sweep(tire, LOADS, tmp_path / "out", overrides=LONG, threads=1, slurm=Slurm(wait=False))
+    wait_until(lambda: any(rows.count(b"\n") > 1 for rows in series_in(folder).values()))
+    slurm_says("scancel", "--name", job_name(folder / "cases"))
+    wait_until(lambda: not slurm_says("squeue", "--noheader"))
+    assert len(list(folder.glob("cases/*.checkpoint.h5"))) == 1

@@ -1,0 +1,202 @@
+"""The cases of a sweep as curves, and the figures that are read from a traction curve."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from coupling.interface import Array
+from wheelrig.spec.tree import split
+from wheelrig.sweep.case import Case
+from wheelrig.sweep.designs import NAMES
+from wheelrig.sweep.slip import CHRONO, RATIO, Convention
+
+PULL_OVER_LOAD = "pull_over_load"
+QUANTITIES = (PULL_OVER_LOAD, "drive_torque", "sinkage", "tractive_efficiency")
+RATED_SLIP = 0.2
+# A steady slip differs this much from the prescribed one by round-off, or by the sway of a wheel on a spring.
+_SAME_SLIP = 1e-4
+
+# Keys of `test` that move a case along its curve. Any other key that varies makes another curve.
+_SETS_THE_SLIP = ("slip_ratio", "longitudinal_slip", "angular_speed", "drawbar_load", "slope")
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The cases that have a steady state, in the order of `x`."""
+
+    label: str  # what sets it apart from the others; empty if it is alone
+    x: Array
+    mean: dict[str, Array]  # for each of QUANTITIES
+    ci95: dict[str, Array]
+    load_n: float
+
+    def at(self, quantity: str, x: float) -> tuple[float, float] | None:
+        """Mean and interval, on the straight line between the two nearest points. Nothing is extrapolated."""
+        if not self.x[0] - _SAME_SLIP <= x <= self.x[-1] + _SAME_SLIP:
+            return None
+        indices = np.arange(len(self.x))
+        weights = np.maximum(1 - abs(indices - np.interp(x, self.x, indices)), 0)
+        return float(weights @ self.mean[quantity]), float(np.linalg.norm(weights * self.ci95[quantity]))
+
+
+@dataclass(frozen=True)
+class Curves:
+    convention: Convention | None  # None if `x` is not slip
+    x_label: str
+    curves: list[Curve]
+
+
+@dataclass(frozen=True)
+class Headline:
+    """What is quoted of one traction curve. A figure that the curve does not reach is None."""
+
+    curve: str
+    slip_convention: str
+    pull_over_load_at_20_percent_slip: float | None
+    pull_over_load_ci95: float | None
+    pull_at_20_percent_slip_n: float | None
+    peak_efficiency: float | None
+    peak_efficiency_ci95: float | None
+    slip_at_peak_efficiency: float | None
+    peak_is_at_an_end: bool  # of the curve, so the true one may lie beyond it
+    slip_limit: float
+    steepest_slope_deg: float | None
+    steepest_slope_ci95_deg: float | None
+    highest_slip: float
+
+    def lines(self) -> dict[str, str]:
+        outside = "outside the slips that were run"
+        pull, peak, slope = outside, "the motor drives the wheel at no point", outside
+        if self.pull_over_load_at_20_percent_slip is not None:
+            share = f"{self.pull_over_load_at_20_percent_slip:.3f} ± {self.pull_over_load_ci95:.3f}"
+            pull = f"{self.pull_at_20_percent_slip_n:.4g} N, {share} of the load"
+        if self.peak_efficiency is not None and self.slip_at_peak_efficiency is not None:
+            peak = f"{self.peak_efficiency:.3f} ± {self.peak_efficiency_ci95:.3f}"
+            peak += (
+                f" at {100 * self.slip_at_peak_efficiency:.3g} % slip"
+                + ", an end of the curve" * self.peak_is_at_an_end
+            )
+        if self.steepest_slope_deg is not None:
+            slope = f"{self.steepest_slope_deg:.1f} ± {self.steepest_slope_ci95_deg:.1f}°"
+            if self.highest_slip < self.slip_limit - _SAME_SLIP:
+                slope = f"at least {slope}; the curve ends at {100 * self.highest_slip:.3g} % slip"
+        return {
+            f"Pull at {100 * RATED_SLIP:g} % slip": pull,
+            "Peak efficiency": peak,
+            f"Steepest slope within {100 * self.slip_limit:g} % slip": slope,
+        }
+
+
+def steady(case: Case, quantity: str) -> tuple[float, float]:
+    """Mean and interval of a channel or of pull/load, which is positive when it helps the wheel along."""
+    if quantity != PULL_OVER_LOAD:
+        return case.mean(quantity), case.ci95(quantity)
+    if case.spec is None or not case.spec.normal_load_n:
+        return math.nan, math.nan
+    forward = -1 if case.mean("carrier_speed") < 0 and case.mean("wheel_angular_speed") <= 0 else 1
+    load_n = case.spec.normal_load_n
+    return forward * case.mean("drawbar_pull") / load_n, case.ci95("drawbar_pull") / load_n
+
+
+def curves_of(cases: Sequence[Case]) -> Curves:
+    """Against slip if the sweep changes it; else against the numeric key with the most values, or the case's number."""
+    values = {key: {case.inputs.get(key) for case in cases} for key in {k: 0 for c in cases for k in c.inputs}}
+    varied = [key for key in values if len(values[key]) > 1]
+    along = [key for key in varied if _sets_the_slip(key)] or [key for key in varied if _is_carrier_speed(key, cases)]
+    numeric = [key for key in varied if all(isinstance(value, int | float) for value in values[key])]
+    convention = None
+    if along:
+        convention = CHRONO if split(along[0])[1] == "longitudinal_slip" else RATIO
+        x_label, x = str(convention), [case.mean(convention.channel) for case in cases]
+    elif numeric:
+        x_label = max(numeric, key=lambda key: len(values[key]))
+        along, x = [x_label], [case.inputs[x_label] for case in cases]
+    else:
+        along, x_label, x = varied, "case", [float(number) for number in range(1, len(cases) + 1)]
+
+    apart = [key for key in varied if key not in along]
+    groups: dict[tuple[object, ...], list[tuple[float, Case]]] = {}
+    for position, case in zip(x, cases, strict=True):
+        if case.has_steady("drawbar_pull"):
+            groups.setdefault(tuple(case.inputs.get(key) for key in apart), []).append((position, case))
+    curves = [_curve(_label(points, apart) if apart else "", points) for points in groups.values()]
+    return Curves(convention, x_label, curves)
+
+
+def _sets_the_slip(key: str) -> bool:
+    section, name, *rest = (*split(key), "")
+    return section == "test" and name in _SETS_THE_SLIP and "base_speed" not in rest
+
+
+def _is_carrier_speed(key: str, cases: Sequence[Case]) -> bool:
+    """Under a prescribed spin, it sets the slip."""
+    tests = (case.spec.test for case in cases if case.spec)
+    return split(key)[:2] == ("test", "longitudinal_speed") and all(test.angular_speed for test in tests)
+
+
+def _label(points: list[tuple[float, Case]], keys: list[str]) -> str:
+    inputs = points[0][1].inputs
+    names = {text for _, case in points for heading, text in case.labels.items() if heading.lower() in NAMES}
+    changed = ", ".join(f"{_short(key)} = {inputs[key]}" for key in keys if key in inputs) or "as in the file"
+    return f"{names.pop()}: {changed}" if len(names) == 1 else changed
+
+
+def _short(key: str) -> str:
+    steps = split(key)
+    return ".".join(steps[-2:]) if steps[-1] in ("value", "type") or steps[-1].isdecimal() else steps[-1]
+
+
+def _curve(label: str, points: list[tuple[float, Case]]) -> Curve:
+    points = sorted(points, key=lambda point: point[0])
+    table = {quantity: np.array([steady(case, quantity) for _, case in points]) for quantity in QUANTITIES}
+    spec = points[0][1].spec
+    assert spec is not None
+    return Curve(
+        label,
+        np.array([x for x, _ in points], dtype=float),
+        {quantity: pairs[:, 0] for quantity, pairs in table.items()},
+        {quantity: pairs[:, 1] for quantity, pairs in table.items()},
+        spec.normal_load_n,
+    )
+
+
+def headlines(curves: Curves, slip_limit: float) -> list[Headline]:
+    if curves.convention is None:
+        return []
+    return [_headline(curve, curves.convention, slip_limit) for curve in curves.curves if curve.load_n]
+
+
+def _headline(curve: Curve, convention: Convention, slip_limit: float) -> Headline:
+    pull, pull_ci95 = curve.at(PULL_OVER_LOAD, RATED_SLIP) or (None, None)
+    efficiency = curve.mean["tractive_efficiency"]
+    best = int(efficiency.argmax())
+    drives = efficiency[best] > 0
+    slope_deg, slope_ci95_deg = _steepest_slope_deg(curve, slip_limit)
+    return Headline(
+        curve=curve.label,
+        slip_convention=str(convention),
+        pull_over_load_at_20_percent_slip=pull,
+        pull_over_load_ci95=pull_ci95,
+        pull_at_20_percent_slip_n=None if pull is None else pull * curve.load_n,
+        peak_efficiency=float(efficiency[best]) if drives else None,
+        peak_efficiency_ci95=float(curve.ci95["tractive_efficiency"][best]) if drives else None,
+        slip_at_peak_efficiency=float(curve.x[best]) if drives else None,
+        peak_is_at_an_end=best in (0, len(efficiency) - 1),
+        slip_limit=slip_limit,
+        steepest_slope_deg=slope_deg,
+        steepest_slope_ci95_deg=slope_ci95_deg,
+        highest_slip=float(curve.x[-1]),
+    )
+
+
+def _steepest_slope_deg(curve: Curve, slip_limit: float) -> tuple[float, float] | tuple[None, None]:
+    """On a slope α, the pull that is needed is tan α times the normal load."""
+    within = curve.x <= slip_limit
+    candidates = list(zip(curve.mean[PULL_OVER_LOAD][within], curve.ci95[PULL_OVER_LOAD][within], strict=True))
+    candidates += filter(None, [curve.at(PULL_OVER_LOAD, slip_limit)])
+    if not candidates:
+        return None, None
+    share, ci95 = max(candidates)
+    return math.degrees(math.atan(share)), math.degrees(ci95 / (1 + share**2))

@@ -1,0 +1,83 @@
+"""The field's four plots: pull/load, torque, sinkage and efficiency."""
+
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from coupling.interface import Array
+from wheelrig.sweep.curves import PULL_OVER_LOAD, Curves
+from wheelrig.sweep.measured import Measured
+from wheelrig.sweep.slip import converted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Each panel's label, and the factor from SI to its unit.
+_PANELS = {
+    PULL_OVER_LOAD: ("Drawbar pull / load", 1.0),
+    "drive_torque": ("Drive torque (N·m)", 1.0),
+    "sinkage": ("Sinkage (mm)", 1e3),
+    "tractive_efficiency": ("Tractive efficiency", 1.0),
+}
+# Colours repeat beyond this, so a legend would mislead.
+MOST_CURVES_IN_LEGEND = 10
+MOST_POINTS_WITH_MARKERS = 50
+
+
+def draw(path: Path, title: str, curves: Curves, measured: Measured | None) -> None:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context({"text.parse_math": False, "text.usetex": False}):
+        figure = Figure(figsize=(9, 6.6), layout="constrained")
+        panels = dict(zip(_PANELS, figure.subplots(2, 2).flat, strict=True))
+        handles = [_draw_panel(axes, quantity, curves, measured) for quantity, axes in panels.items()]
+        entries = {label: handle for panel in handles for label, handle in panel.items()}
+        crowded = len(curves.curves) > MOST_CURVES_IN_LEGEND
+        shown = f"{len(curves.curves):,} curves, as points" if crowded else "steady means with 95 % intervals"
+        figure.suptitle(f"{_printable(title)}: {shown}")
+        if len(entries) > 1 or (entries and crowded):
+            labels = [textwrap.fill(_printable(label), 60, max_lines=3) for label in entries]
+            figure.legend(list(entries.values()), labels, loc="outside lower center", ncols=2, frameon=False)
+        figure.savefig(path, dpi=100, format="png")
+
+
+def _draw_panel(axes: "Axes", quantity: str, curves: Curves, measured: Measured | None) -> dict[str, object]:
+    """Returns the legend's entries."""
+    y_label, scale = _PANELS[quantity]
+    entries: dict[str, object] = {}
+    if len(curves.curves) > MOST_CURVES_IN_LEGEND:
+        x = [x for curve in curves.curves for x in curve.x]
+        axes.plot(x, [scale * y for curve in curves.curves for y in curve.mean[quantity]], ".", alpha=0.4)
+    else:
+        for curve in curves.curves:
+            sparse = len(curve.x) <= MOST_POINTS_WITH_MARKERS
+            entries[curve.label or "simulated"] = axes.errorbar(
+                curve.x,
+                scale * curve.mean[quantity],
+                scale * curve.ci95[quantity],
+                marker="o" if sparse else "",
+                markersize=4,
+                linestyle="" if curves.x_label == "case" else "-",
+                capsize=3 * sparse,
+            )
+    if measured and curves.convention and (points := _measured(measured, quantity, curves)) is not None:
+        slip = converted(measured.slip, measured.convention, curves.convention)
+        (entries[f"measured ({measured.name})"],) = axes.plot(slip, scale * points, "ks", fillstyle="none", ms=5)
+    axes.set(xlabel=curves.x_label.capitalize() if curves.convention else _printable(curves.x_label), ylabel=y_label)
+    axes.ticklabel_format(useOffset=False)
+    axes.grid(alpha=0.4)
+    return entries
+
+
+def _measured(measured: Measured, quantity: str, curves: Curves) -> Array | None:
+    """A pull in N can be drawn as a share only if every curve has the same load."""
+    loads_n = {curve.load_n for curve in curves.curves}
+    if quantity == PULL_OVER_LOAD and quantity not in measured.columns and len(loads_n) == 1:
+        pull_n = measured.columns.get("drawbar_pull")
+        return None if pull_n is None else pull_n / loads_n.pop()
+    return measured.columns.get(quantity)
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)

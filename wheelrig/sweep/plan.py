@@ -1,0 +1,138 @@
+"""From a file and what is to vary, to the list of cases. Nothing is run or written."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from wheelrig.batching import batch_key
+from wheelrig.spec import SpecError, files
+from wheelrig.spec.loader import Variants
+from wheelrig.spec.overrides import Override, Overrides, from_python, path_of
+from wheelrig.spec.problems import Place, Problem, Source
+from wheelrig.spec.sweep import SweepBlock
+from wheelrig.spec.tree import Node
+from wheelrig.spec.validation import validate
+from wheelrig.sweep import axes, designs
+from wheelrig.sweep.axes import Axis, Vary
+from wheelrig.sweep.case import Case, name_of
+from wheelrig.sweep.designs import Design, Designs
+from wheelrig.sweep.measured import Measured, read_measured
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str  # the simulation file's, without its extension
+    cases: list[Case]
+    tolerance: float | None
+    slip_limit: float
+    measured: Measured | None
+
+
+def has_cases(path: PathLike, overrides: Overrides = ()) -> bool:
+    """Whether the file has a `sweep` block that the overrides leave something to vary in."""
+    variants = Variants(path, overrides)
+    return variants.sweep is not None and any(_what_varies(variants, _block(variants, {})[1], (), None))
+
+
+def plan_sweep(
+    path: PathLike,
+    vary: Vary = (),
+    designs: Designs | None = None,
+    overrides: Overrides = (),
+    data_dir: PathLike | None = None,
+    *,
+    tolerance: float | None = None,
+    measured: PathLike | None = None,
+    slip_limit: float | None = None,
+) -> Plan:
+    """The arguments go over the file's `sweep` block. Raises SpecError unless at least one case is valid."""
+    variants = Variants(path, overrides, data_dir)
+    block, tree = _block(variants, {"tolerance": tolerance, "measured": measured, "slip_limit": slip_limit})
+    varied, listed = _what_varies(variants, tree, vary, designs)
+    if not (varied or listed):
+        message = "nothing varies; give --vary KEY=a,b,c, --designs FILE.csv or a `sweep` block"
+        raise SpecError([Place(Source(files.shown(Path(path)))).problem(message)])
+    axes.require_few_enough(max(len(listed), 1) * math.prod(len(axis.values) for axis in varied), tree.place)
+    points = read_measured(_located(name), name.place) if (name := tree.find("measured")) else None
+    combined = [
+        Design(design.values | {axis.key: value for axis, value in zip(varied, values, strict=True)}, design.labels)
+        for design in listed or [Design()]
+        for values in product(*(axis.values for axis in varied))
+    ]
+    cases, problems = load_cases(variants, combined, block.tolerance)
+    if all(case.status == "invalid" for case in cases):
+        raise SpecError(problems)
+    return Plan(variants.name, cases, block.tolerance, block.slip_limit, points)
+
+
+def load_cases(
+    variants: Variants, wanted: Sequence[Design], tolerance: float | None
+) -> tuple[list[Case], list[Problem]]:
+    """A case for each design, and what is wrong with the invalid ones."""
+    cases, problems = [], list[Problem]()
+    for design in wanted:
+        inputs = {key: axes.typed(axes.written(node)) for key, node in design.values.items()}
+        try:
+            spec = variants.load([Override(path_of(key), node) for key, node in design.values.items()])
+            key = batch_key(spec)
+        except SpecError as error:
+            problems += error.problems
+            cases.append(Case(inputs, design.labels, status="invalid", reason=str(error)))
+        else:
+            # Each plot would cost more than a light case does, and a changed title is no reason to run again.
+            spec = spec.model_copy(update={"plots": None})
+            cases.append(Case(inputs, design.labels, spec, name_of(spec, tolerance), batch_key=key))
+    return cases, problems
+
+
+def _block(variants: Variants, arguments: dict[str, Any]) -> tuple[SweepBlock, Node]:
+    tree = variants.sweep.copy() if variants.sweep else Node({}, Place(Source("")))
+    tree.value = tree.value or {}
+    for key, value in arguments.items():
+        if value is not None and isinstance(tree.value, dict):
+            tree.value[key] = from_python(value, Place(Source(f"--{key.replace('_', '-')}", (Path.cwd(),))))
+    problems = list(variants.problems)
+    block = validate(SweepBlock, tree, problems)
+    if block is None or problems:
+        raise SpecError(problems)
+    return block, tree
+
+
+def _what_varies(variants: Variants, tree: Node, vary: Vary, given: Designs | None) -> tuple[list[Axis], list[Design]]:
+    """A key that is given by hand, to set or to vary, replaces its axis in the block."""
+    listed, by_hand = _designs(tree, given), axes.from_arguments(vary)
+    in_designs = {path_of(key) for design in listed for key in design.values}
+    taken = {each.path for each in by_hand} | {each.path for each in variants.overrides}
+    taken |= set() if given is None else in_designs
+    in_block = [
+        axis for axis in axes.from_tree("", tree.find("vary") or Node({}, tree.place)) if axis.path not in taken
+    ]
+    for axis in (*in_block, *by_hand):
+        if axis.path in in_designs:
+            raise SpecError([axis.values[0].place.problem("is varied twice, or is also in the designs; keep one")])
+        in_designs.add(axis.path)
+    return [*in_block, *by_hand], listed
+
+
+def _designs(tree: Node, given: Designs | None) -> list[Design]:
+    if isinstance(given, str | os.PathLike):
+        node: Node | None = Node(os.fspath(given), Place(Source("--designs", (Path.cwd(),))))
+    elif given is not None:
+        return designs.from_python(given)
+    else:
+        node = tree.find("designs")
+    if node is None:
+        return []
+    if isinstance(node.value, list):
+        return [designs.from_tree(item) for item in node.value]
+    return designs.from_file(_located(node), node.place)
+
+
+def _located(name: Node) -> Path:
+    return files.locate(name, name.place.source.folders)

@@ -1,0 +1,65 @@
+"""`sweep.csv`: one row a case."""
+
+import csv
+import io
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from wheelrig.sweep.case import Case
+from wheelrig.sweep.curves import PULL_OVER_LOAD, QUANTITIES, steady
+
+Table = dict[str, list[Any]]
+
+_FIRST = ("slip_ratio", "long_slip", PULL_OVER_LOAD, "drawbar_pull", *QUANTITIES)
+_BEGINS_A_FORMULA = ("=", "+", "-", "@")
+
+
+def table_of(cases: Sequence[Case], folder: Path | None) -> Table:
+    """Columns by heading, with None where a case has no such value."""
+    results = [case.result if case.status in ("completed", "failed") else None for case in cases]
+    table: Table = {"case": list(range(1, len(cases) + 1))}
+    for key in {key: None for case in cases for key in case.labels}:
+        table[key] = [case.labels.get(key) for case in cases]
+    for key in {key: None for case in cases for key in case.inputs}:
+        table[key] = [case.inputs.get(key) for case in cases]
+    table["status"] = [case.status for case in cases]
+    channels = {name: None for result in results if result for name in result.steady if name != "measuring"}
+    for name in dict.fromkeys([*_FIRST, *channels]):
+        pairs = [steady(case, name) for case in cases]
+        table[name] = [None if math.isnan(mean) else mean for mean, _ in pairs]
+        table[f"{name}_ci95"] = [None if math.isnan(ci95) else ci95 for _, ci95 in pairs]
+    for end, heading in enumerate(("steady_from_s", "steady_to_s")):
+        table[heading] = [result.window[end] if result and result.window else None for result in results]
+    checks = [result.checks if result else {} for result in results]
+    for name in {name: None for each in checks for name in each if name != "end_reason"}:
+        table[f"check_{name}"] = [("ok" if each[name].ok else "warning") if name in each else None for each in checks]
+    table["warnings"] = ["; ".join(warnings_of(case)) for case in cases]
+    table["reason"] = ["; ".join(case.reason.splitlines()) for case in cases]
+    if folder is not None:
+        table["folder"] = [
+            case.result.folder.relative_to(folder).as_posix() if case.result and case.result.folder else None
+            for case in cases
+        ]
+    return table
+
+
+def warnings_of(case: Case) -> list[str]:
+    if case.status != "completed" or case.result is None:
+        return []
+    unsteady = [] if case.result.steady else [f"no steady state, since {case.result.no_steady_reason}"]
+    return unsteady + [check.message for check in case.result.checks.values() if not check.ok]
+
+
+def as_csv(table: Table) -> bytes:
+    """With a byte order mark, without which Excel does not take it for UTF-8."""
+    text = io.StringIO()
+    rows = ([_as_text(value) for value in row] for row in zip(*table.values(), strict=True))
+    csv.writer(text).writerows([[_as_text(heading) for heading in table], *rows])
+    return text.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def _as_text(value: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_BEGINS_A_FORMULA) else value
