@@ -13,6 +13,7 @@ import numpy as np
 
 from coupling.interface import State
 from wheelrig.output.atomic import replacing
+from wheelrig.output.hdf5 import new_hdf5
 
 FORMAT_VERSION = 1
 USER_BLOCK_BYTES = 512
@@ -25,25 +26,20 @@ class StateFileError(Exception):
 
 def write_state(path: Path, kind: str, state: State) -> None:
     """Either the whole file is replaced, or OSError is raised and the old one stays."""
-    import h5py
-
-    with replacing(path) as draft, _Draft(draft, "w+") as raw:
-        try:
-            with h5py.File(raw, "w", userblock_size=USER_BLOCK_BYTES, track_order=True) as file:
-                _write_group(file, state)
-        finally:
-            raw.raise_error()
-        size, checksum = _measure(raw)
-        raw.seek(0)
-        raw.write(f"wheelrig {kind}\nformat_version {FORMAT_VERSION}\nbytes {size}\nsha256 {checksum}\n".encode())
-        raw.raise_error()
+    with replacing(path) as draft:
+        with new_hdf5(draft, userblock_size=USER_BLOCK_BYTES, track_order=True) as file:
+            _write_group(file, state)
+        with draft.open("r+b") as raw:
+            size, checksum = _measure(raw)
+            raw.seek(0)
+            raw.write(f"wheelrig {kind}\nformat_version {FORMAT_VERSION}\nbytes {size}\nsha256 {checksum}\n".encode())
 
 
 def read_state(path: Path, kind: str) -> State:
     import h5py
 
     try:
-        with io.FileIO(path) as raw:
+        with path.open("rb") as raw:
             _verify(raw, kind)
             with h5py.File(raw, "r") as file:
                 return _read_group(file)
@@ -60,39 +56,13 @@ def as_text(array: np.ndarray) -> str:
     return array.tobytes().decode()
 
 
-class _Draft(io.FileIO):
-    """Keeps a failed write from the HDF5 library, which cannot close a file after one, and may crash in trying."""
-
-    _error: OSError | None = None
-
-    def write(self, data: Any) -> int:
-        left = whole = memoryview(data).cast("B")
-        try:
-            while left and not self._error:
-                left = left[super().write(left) :]
-        except OSError as error:
-            self._error = error
-        return len(whole)
-
-    def truncate(self, size: int | None = None) -> int:
-        try:
-            return super().truncate(size)
-        except OSError as error:
-            self._error = error
-            return 0
-
-    def raise_error(self) -> None:
-        if self._error:
-            raise self._error
-
-
-def _measure(raw: io.FileIO) -> tuple[int, str]:
+def _measure(raw: io.BufferedIOBase) -> tuple[int, str]:
     raw.seek(USER_BLOCK_BYTES)
     checksum = hashlib.file_digest(raw, "sha256").hexdigest()
     return raw.tell(), checksum
 
 
-def _verify(raw: io.FileIO, kind: str) -> None:
+def _verify(raw: io.BufferedIOBase, kind: str) -> None:
     header = _HEADER.match(raw.read(USER_BLOCK_BYTES))
     if header is None:
         raise StateFileError(f"is not a wheelrig {kind}, or its header is damaged")

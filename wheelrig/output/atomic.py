@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-DRAFT_SUFFIX = ".draft"
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.draft")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Gives a draft to write. The caller holds the folder's lock, so a draft that a killed run left is just reused."""
-    draft = path.with_name(f".{path.name}{DRAFT_SUFFIX}")
+    draft = draft_of(path)
     try:
         yield draft
         sync(draft)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from coupling.interface import Array
+from wheelrig.output.hdf5 import new_hdf5
 
 # What Chrono can write besides channels, as (HDF5 group, word in ASCII). A wheel rig leaves them all empty.
 _EMPTY_KINDS = (
@@ -40,9 +41,7 @@ def _file_stem(model_name: str) -> str:
 
 
 def _hdf5_series(path: Path, time_s: Array, series: Mapping[str, Array], units: Mapping[str, str]) -> None:
-    import h5py
-
-    with h5py.File(path, "w") as file:
+    with new_hdf5(path) as file:
         file["Time/time"] = time_s
         for name, values in series.items():
             file.create_dataset(f"Channels/{name}", data=values).attrs["units"] = units[name]
@@ -51,12 +50,11 @@ def _hdf5_series(path: Path, time_s: Array, series: Mapping[str, Array], units: 
 
 
 def _hdf5_frames(path: Path, time_s: Array, series: Mapping[str, Array], units: Mapping[str, str]) -> None:
-    import h5py
     from h5py import h5d, h5s
 
     # Every value is a dataset with an attribute. Copying a finished frame inside the library and filling in its numbers
     # is several times as fast as creating each of them from Python.
-    with h5py.File(path, "w") as file:
+    with new_hdf5(path) as file:
         frames = file.create_group("Frames")
         template = file.create_group(None)
         for name in series:

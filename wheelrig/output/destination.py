@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from wheelrig.output.atomic import draft_of
 from wheelrig.output.folder import (
     CHECKPOINT_FILE,
     claimed,
@@ -61,8 +62,9 @@ class Destination:
     ) -> list[str]:
         """Make room, and start the files of each record. Gives lines for the user."""
         moved = []
-        if self._batch and not restored and self.checkpoint_file.exists():
-            with refusing(self._out_dir):
+        with refusing(self._out_dir):
+            draft_of(self.checkpoint_file).unlink(missing_ok=True)
+            if self._batch and not restored and self.checkpoint_file.exists():
                 if overwrite:
                     self.checkpoint_file.unlink()
                 else:

@@ -14,7 +14,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from wheelrig.output.atomic import DRAFT_SUFFIX
+from wheelrig.output.atomic import draft_of
 
 CHANNELS_FILE = "channels.csv"
 RESOLVED_FILE = "resolved.yaml"
@@ -26,7 +26,7 @@ INITIAL_BED_FILE = "initial_bed.h5"
 SWEEP_FILE = "sweep.json"
 _FILES = (CHANNELS_FILE, RESOLVED_FILE, SUMMARY_FILE, CHECKPOINT_FILE, BED_FILE, INITIAL_BED_FILE)
 _OTHER_FILES = re.compile(
-    r".+\.(SERIES|FRAMES)\.(txt|h5)|plot_\d+\.(gpl|png|pdf)|report\.html|fields\.vtkhdf|\.fields\..+|\..+\.draft"
+    r".+\.(SERIES|FRAMES)\.(txt|h5)|plot_\d+\.(gpl|png|pdf)|report\.html|fields\.vtkhdf|\.fields\..+"
     r"|images/(img_\d+\.\w+|times\.txt)"
 )
 _IMAGES_FOLDER = "images"
@@ -97,6 +97,8 @@ def make_room(folder: Path, overwrite: bool) -> Path | None:
     """Clear a claimed folder of its earlier result; return where that went, if it was kept."""
     with refusing(folder):
         folder.mkdir(exist_ok=True)
+        for name in _FILES:
+            draft_of(folder / name).unlink(missing_ok=True)
         images = folder / _IMAGES_FOLDER
         names = (
             path.relative_to(folder).as_posix() for path in (*folder.iterdir(), *images.glob("*")) if path.is_file()
@@ -133,7 +135,7 @@ def _is_ours(name: str) -> bool:
 
 def _holds_more_than_a_start(folder: Path) -> bool:
     """A run killed at once leaves the draft of its summary; and a checkpoint may be copied to a folder by itself."""
-    return not set(os.listdir(folder)) <= {f".{SUMMARY_FILE}{DRAFT_SUFFIX}", CHECKPOINT_FILE}
+    return not set(os.listdir(folder)) <= {draft_of(folder / SUMMARY_FILE).name, CHECKPOINT_FILE}
 
 
 @contextmanager

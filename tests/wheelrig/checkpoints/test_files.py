@@ -49,7 +49,7 @@ def test_any_flipped_bit_and_any_cut_is_refused(path):
     ("damage", "cause"),
     [
         (lambda whole: whole[:1000], "damaged: it has 1,000 bytes of the"),
-        (lambda whole: whole[:-1] + b"?", "does not match its checksum"),
+        (lambda whole: whole[:-1] + b"!", "does not match its checksum"),
         (lambda whole: b"", "is not a wheelrig checkpoint"),
         (lambda whole: whole[:60], "its header is incomplete"),
         (lambda whole: whole.replace(b"format_version 1", b"format_version 2"), "has format version 2"),

@@ -74,3 +74,10 @@ def test_long_model_name_is_cut_to_fit(tmp_path, channels):
 def test_format_none_writes_nothing(tmp_path, channels):
     write_database(tmp_path, "Viper", "NONE", "SERIES", channels, UNITS)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("mode", ["SERIES", "FRAMES"])
+def test_a_full_disk_is_an_ordinary_error(tmp_path, channels, mode):
+    (tmp_path / f"Viper.{mode}.h5").symlink_to("/dev/full")
+    with pytest.raises(OSError):
+        write_database(tmp_path, "Viper", "HDF5", mode, channels, UNITS)
