@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from wheelrig.runner import RunFailed, RunInterrupted, run, run_batch
     from wheelrig.running.memory import TooLarge
     from wheelrig.spec import SpecError, Specification, load
+    from wheelrig.sweep import run_cases, run_sweep
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,6 +30,8 @@ __all__ = [
     "load",
     "run",
     "run_batch",
+    "run_cases",
+    "run_sweep",
 ]
 
 # Imported on first use, so that `wheelrig --help` pays for neither NumPy nor pydantic.
@@ -44,6 +47,8 @@ _HOMES = {
     "load": "spec",
     "run": "runner",
     "run_batch": "runner",
+    "run_cases": "sweep",
+    "run_sweep": "sweep",
 }
 
 

@@ -8,6 +8,7 @@ from typer import Argument
 
 import wheelrig
 from wheelrig.commands.options import DataDirOption, ExitStatus, SetOption
+from wheelrig.commands.sweep import check_plan, plan_if_sweep
 
 
 def register(app: typer.Typer) -> None:
@@ -20,27 +21,31 @@ def check(
     data_dir: DataDirOption = None,
 ) -> None:
     """Validate; print sizes, memory and steps; run nothing."""
+    all_valid = True
+    for path in spec_files:
+        try:
+            if plan := plan_if_sweep(path, overrides, data_dir):
+                all_valid &= check_plan(path, plan, _lines_of)
+            else:
+                spec = wheelrig.load(path, overrides or (), data_dir)
+                typer.echo("\n  ".join([f"{path}: valid", *dict.fromkeys(_lines_of(spec))]))
+        except wheelrig.SpecError as error:
+            typer.echo(error, err=True)
+            all_valid = False
+    if not all_valid:
+        raise typer.Exit(ExitStatus.BAD_INPUT)
+
+
+def _lines_of(spec: "wheelrig.Specification") -> list[str]:
     from wheelrig import terrains
     from wheelrig.rig import build_rig
     from wheelrig.running import memory
 
-    all_valid = True
-    for path in spec_files:
-        try:
-            spec = wheelrig.load(path, overrides or (), data_dir)
-            sizes, steps = terrains.describe(spec), terrains.choose_steps([spec])
-            # Laying out the rig is quick, and refuses what a run would.
-            lines = [*spec.notes, *sizes, *build_rig(spec, steps.rig_s).notes, *steps.notes]
-            lines.append(memory.describe(memory.predict([spec])))
-        except wheelrig.SpecError as error:
-            typer.echo(error, err=True)
-            all_valid = False
-        else:
-            typer.echo("\n  ".join([f"{path}: valid", *dict.fromkeys(lines)]))
-            try:
-                memory.require_room([spec], "auto")
-            except wheelrig.TooLarge as error:
-                # Files are often checked on another machine than will run them.
-                typer.echo(f"  WARNING: here {error}")
-    if not all_valid:
-        raise typer.Exit(ExitStatus.BAD_INPUT)
+    sizes, steps = terrains.describe(spec), terrains.choose_steps([spec])
+    # Laying out the rig is quick, and refuses what a run would.
+    lines = [*spec.notes, *sizes, *build_rig(spec, steps.rig_s).notes, *steps.notes]
+    try:
+        return [*lines, memory.describe(memory.require_room([spec], "auto"))]
+    except wheelrig.TooLarge as error:
+        # Files are often checked on another machine than will run them.
+        return [*lines, memory.describe(memory.predict([spec])), f"WARNING: here {error}"]

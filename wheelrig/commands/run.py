@@ -21,6 +21,7 @@ from wheelrig.commands.options import (
     find_cuda_driver,
     stop,
 )
+from wheelrig.commands.sweep import carry_out, plan_if_sweep
 
 
 def register(app: typer.Typer) -> None:
@@ -62,6 +63,19 @@ def run(
     with exit_statuses():
         from wheelrig import terrains
 
+        if plan := plan_if_sweep(path, overrides, data_dir, tolerance):
+            carry_out(
+                context,
+                plan,
+                None if no_output else out_dir,
+                arch=arch.value,
+                threads=threads,
+                overwrite=overwrite,
+                quiet=quiet,
+                max_wall_time_s=max_wall_time_s,
+                checkpoint_interval_s=checkpoint_interval_s,
+            )
+            return
         spec = wheelrig.load(path, overrides or (), data_dir)
         if terrains.may_use_cuda(spec, arch.value):
             find_cuda_driver(context)
