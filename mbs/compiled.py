@@ -2,12 +2,15 @@
 
 import hashlib
 import os
+import pickle
+import uuid
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import caching, serialize
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -24,13 +27,41 @@ def cache_folder() -> Path:
     return root / f"mbs-{hashlib.sha256(sources).hexdigest()[:16]}"
 
 
+class _SharedCache(caching.FunctionCache):
+    """One file for each signature and processor, replaced whole, so that many jobs can share a home folder.
+
+    Numba numbers its files through an index, and two jobs that compile at once may each take the other's code for their
+    own. It also fails the run if the disk is full.
+    """
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        key = self._index_key(signature, codegen), self._impl.locator.get_source_stamp(), numba.__version__
+        return (
+            Path(self.cache_path) / f"{self._impl.filename_base}.{hashlib.sha256(repr(key).encode()).hexdigest()}.nbc"
+        )
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            code = pickle.loads(self._path(sig, target_context.codegen()).read_bytes())
+            return self._impl.rebuild(target_context, code)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        if self._impl.check_cachable(data):
+            draft = Path(self.cache_path) / f"{uuid.uuid4().hex}.draft"
+            with suppress(OSError), ExitStack() as cleanup:
+                cleanup.callback(draft.unlink, missing_ok=True)
+                draft.write_bytes(serialize.dumps(self._impl.reduce(data)))
+                draft.replace(self._path(sig, data.codegen))
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls, and cache it."""
     config: Any = numba.config
     compiled: Any = numba.njit(**_OPTIONS)(function)  # type: ignore[call-overload]
     previous, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder())
     with suppress(RuntimeError):  # No folder can be written, as in a read-only container: compile at every start.
-        compiled.enable_caching()
+        compiled._cache = _SharedCache(function)
     config.CACHE_DIR = previous
     return cast(F, compiled)
 

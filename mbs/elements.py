@@ -73,8 +73,8 @@ def read_coordinate(row: Record, parent: Record, child: Record, last: float) -> 
     if row.kind == PUSH:
         arms = subtract(times(child.rotation, load(row.child_point)), times(parent.rotation, load(row.parent_point)))
         along = add(times(child.rotation, load(row.turn_axis)), load(row.world_axis))
-        return dot(along, add(subtract(load(child.position), load(parent.position)), arms))
-    return last + position_error(row, parent, child, last)
+        return dot(along, add(subtract(load(child.position), load(parent.position)), arms)) - row.rest
+    return last + position_error(row, parent, child, row.rest + last)
 
 
 @helper

@@ -119,8 +119,11 @@ class Fittings(Linkage):
         across, _, along = frame_about(about, name, direction)
         return self._add_angle(name, parent, child, across, along, None, unit(direction, f"the direction of '{name}'"))
 
-    def set_law(self, gauge: int, law: Law) -> None:
-        self.gauges[gauge] = self.gauges[gauge]._replace(law=law)
+    def set_zero(self, gauge: int, coordinate: float) -> None:
+        """From now on the gauge, which is not a bushing's, counts from this coordinate."""
+        row, law, as_built = self.gauges[gauge]
+        self.rows[row]["rest"] += coordinate
+        self.gauges[gauge] = Gauge(row, law, as_built - coordinate)
 
     def _add_offset(
         self, name: str, parent: int, child: int, axis: Array, from_m: ArrayLike, to_m: ArrayLike, law: Law

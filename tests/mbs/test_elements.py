@@ -250,7 +250,7 @@ def test_pendulum_comes_to_rest_below_its_pivot():
 
 
 def test_statics_names_what_cannot_be_assembled_or_balanced():
-    with pytest.raises(MechanismError, match="cannot be assembled: '(rod|steering|kingpin)' stays open"):
+    with pytest.raises(MechanismError, match=r"cannot be assembled: '(rod|steering|kingpin)' stays open"):
         Statics(steered_arm()).solve({0: 0.5})
     with pytest.raises(MechanismError, match="nothing balances the load on 'block'"):
         Statics(sprung(SpringLaw(damping=1.0), gravity=G)).solve()
