@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coupling.interface import Array, Drive
+from coupling.interface import Array, Drive, State
+from crm.findings import Findings
 from crm.model import World
 from crm.soil import Soil
 
@@ -16,10 +17,12 @@ class SoilTerrain:
         """`start_m` (W, B, 3) is where the bodies begin."""
         self._rig_step_s, self._substeps = rig_step_s, substeps
         self._asleep = all(all(world.patch.walls) for world in worlds)
+        self._centres_m = start_m
         self.soil = Soil(worlds, rig_step_s / substeps)
         self.soil.prepare(Drive.still(start_m))
 
     def advance(self, drive: Drive) -> Array:
+        self._centres_m = drive.position_m + drive.twist[..., :3] * drive.intervals * self._rig_step_s
         self._asleep = self._asleep and not self._may_touch(drive)
         if self._asleep:
             return np.zeros_like(drive.free_acceleration)
@@ -27,6 +30,33 @@ class SoilTerrain:
 
     def retire(self, world: int) -> None:
         self.soil.retire(world)
+
+    def faults(self) -> dict[int, str]:
+        return self.soil.faults()
+
+    def findings(self, world: int, last_s: float) -> Findings:
+        return self.soil.findings(world, last_s)
+
+    def state(self) -> State:
+        return {"asleep": np.array(self._asleep), "centres_m": self._centres_m, "soil": self.soil.state()}
+
+    def restore(self, state: State) -> None:
+        self._asleep, self._centres_m = bool(state["asleep"]), state["centres_m"]
+        self.soil.restore(state["soil"])
+
+    def view(self, world: int, whole: bool = False) -> dict[str, np.ndarray]:
+        """The soil on the device or, if `whole`, all that has been made. The boxes are upright, and turn with a hub."""
+        centre_m, half_m = self._centres_m[world], self.soil.half_box_m[world]
+        boxes = {"box_min_m": centre_m - half_m, "box_max_m": centre_m + half_m}
+        spacing = {"spacing_m": np.array(self.soil.worlds[world].numerics.spacing_m)}
+        return vars(self.soil.snapshot(world, stored=whole, in_order=False)) | boxes | spacing
+
+    def bed(self, world: int) -> State:
+        return self.soil.bed(world)
+
+    def lay_bed(self, world: int, state: State) -> None:
+        self._asleep = False
+        self.soil.lay_bed(world, state)
 
     def counters(self, world: int) -> dict[str, int]:
         return {

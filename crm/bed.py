@@ -4,14 +4,15 @@ Coordinates are in spacings from the patch's corner: soil fills 0 < x < nx, 0 < 
 the centre of each unit cube, so the surface and the walls act where they are drawn.
 """
 
-import math
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crm.model import Array, Material, World
+from crm import initial
+from crm.keeping import State
+from crm.model import Array, World
 from crm.state import SOIL, WALL, Label, Record
 
 TILE = 4
@@ -52,13 +53,23 @@ class Particles(NamedTuple):
         return self.labels[:, Label.owner.span] == SOIL
 
 
-def lateral_stress_ratio(material: Material) -> float:
-    """K₀ of soil that was loaded by its own weight between walls: elastic, unless that lies outside the yield cone."""
-    elastic = material.poisson_ratio / (1 - material.poisson_ratio)
-    # (1 − K)/√3 = μ (1 + 2K)/3, with a margin so that round-off does not make the bed flow.
-    friction = 0.95 * material.static_friction
-    at_yield = (math.sqrt(3) - friction) / (math.sqrt(3) + 2 * friction)
-    return max(elastic, at_yield, 0.0)
+def soil_at(world: World, position: Array, stress_pa: Array) -> Particles:
+    """New soil, at rest and with no id yet (−1)."""
+    soil = _still(position, SOIL)
+    soil.records[:, Record.stress.span] = stress_pa
+    if clay := world.material.cam_clay:
+        soil.records[:, Record.consolidation.span] = initial.consolidation(clay, stress_pa, world.least_pressure_pa)
+    return soil
+
+
+def _still(position: Array, owner: int) -> Particles:
+    made = Particles.blank(len(position))
+    made.position[:] = made.records[:, Record.site.span] = position
+    made.records[:, Record.volume.span] = 1
+    made.records[:, Record.calm.span] = AT_REST_S
+    made.labels[:, Label.owner.span] = owner
+    made.labels[:, Label.id.span] = -1
+    return made
 
 
 class Bed:
@@ -70,12 +81,15 @@ class Bed:
         self.soil_lower = np.array([0, 0, -sites[2]])
         self.soil_upper = np.array([sites[0], sites[1], 0])
         rear, front, right, left = (layers * wall for wall in world.patch.walls)
+        if world.patch.periodic:
+            right = left = 0
         self.wall_lower = self.soil_lower - [rear, right, layers]
         self.wall_upper = self.soil_upper + np.array([front, left, layers])
         # The top tiles hold everything above them too.
         self.tile_lower, self.tile_upper = self.wall_lower // TILE, self.wall_upper // TILE + 1
         self.lower = self.upper = self.tile_lower
         self.lost = 0
+        self._all_made = False
         self._made: set[tuple[int, ...]] = set()
         self._stored: defaultdict[tuple[int, ...], list[Particles]] = defaultdict(list)
 
@@ -93,6 +107,7 @@ class Bed:
         self.lower, self.upper = lower, upper
         keys = list(map(tuple, entering.tolist()))
         untouched = np.array([key not in self._made for key in keys], bool)
+        untouched &= not self._all_made
         self._made.update(keys)
         kept = [part for key in keys for part in self._stored.pop(key, [])]
         return Particles.join([self._make(entering, untouched), *kept])
@@ -100,6 +115,8 @@ class Bed:
     def store(self, soil: Particles) -> None:
         """Keep soil that has left the device, and count what fell off the patch."""
         lower, upper = self.patch_bounds()
+        if self.world.patch.periodic:
+            soil.position[:, 1] %= self.soil_upper[1]
         soil_kept = soil.take(np.all((soil.position >= lower) & (soil.position < upper), axis=1))
         self.lost += soil.size - soil_kept.size
         tiles = np.minimum(np.floor(soil_kept.position / TILE).astype(np.int64), self.tile_upper - 1)
@@ -111,9 +128,43 @@ class Bed:
     def stored(self) -> Particles:
         return Particles.join([part for parts in self._stored.values() for part in parts])
 
+    def made_tiles(self) -> Integers:
+        """Those whose soil has been made, wherever it is now."""
+        return np.array(sorted(self._made), np.int64).reshape(-1, 3)
+
+    def fill(self, soil: Particles, made_tiles: Integers | None) -> None:
+        """Take soil in place of what some tiles would have made; None means all of them."""
+        self._all_made = made_tiles is None
+        self._made = set() if made_tiles is None else set(map(tuple, made_tiles.tolist()))
+        self.store(soil)
+
+    def state(self) -> State:
+        return {
+            **self.stored()._asdict(),
+            "made": self.made_tiles(),
+            "all_made": np.array(self._all_made),
+            "box": np.array([self.lower, self.upper]),
+            "lost": np.array(self.lost),
+        }
+
+    def restore(self, state: State) -> None:
+        self._stored.clear()
+        self.fill(Particles(state["records"], state["labels"]), None if state["all_made"] else state["made"])
+        (self.lower, self.upper), self.lost = state["box"], int(state["lost"])
+
     def patch_bounds(self) -> tuple[Array, Array]:
         """Soil outside these has gone over a wall, or off an open side."""
-        return self.wall_lower.astype(float), np.array([*self.wall_upper[:2], np.inf])
+        lower, upper = self.wall_lower.astype(float), np.array([*self.wall_upper[:2], np.inf])
+        if self.world.patch.periodic:
+            lower[1], upper[1] = -np.inf, np.inf
+        return lower, upper
+
+    def faces(self) -> tuple[Array, Array]:
+        """Of the walls and the floor, or where the soil ends without one."""
+        lower, upper = self.patch_bounds()
+        return np.where(np.isfinite(lower), self.soil_lower, lower), np.where(
+            np.isfinite(upper), self.soil_upper, upper
+        )
 
     def _make(self, tiles: Integers, untouched: NDArray[np.bool_]) -> Particles:
         """The wall markers of some tiles, and the soil of those among them that are untouched."""
@@ -122,16 +173,6 @@ class Bed:
         inside = over_floor & (sites[:, 2] >= self.soil_lower[2])
         is_soil = inside & (sites[:, 2] < 0) & np.repeat(untouched, TILE**3)
         is_wall = ~inside & np.all((sites >= self.wall_lower) & (sites < self.wall_upper), axis=1)
-        wanted = is_soil | is_wall
-        made = Particles.blank(int(wanted.sum()))
-        made.position[:] = sites[wanted] + 0.5
-        made.records[:, Record.volume.span] = 1
-        made.records[:, Record.calm.span] = AT_REST_S
-        world = self.world
-        per_spacing_pa = world.material.density_kg_m3 * world.gravity_m_s2 * world.numerics.spacing_m
-        ratio = 1.0 if world.patch.isotropic_stress else lateral_stress_ratio(world.material)
-        vertical_pa = per_spacing_pa * made.position[:, 2] * is_soil[wanted]
-        made.records[:, Record.stress.span] = np.outer(vertical_pa, [ratio, ratio, 1, 0, 0, 0])
-        made.labels[:, Label.owner.span] = np.where(is_soil[wanted], SOIL, WALL)
-        made.labels[:, Label.id.span] = -1
-        return made
+        position = sites[is_soil] + 0.5
+        stress_pa = initial.resting_stress_pa(self.world, -position[:, 2] * self.world.numerics.spacing_m)
+        return Particles.join([soil_at(self.world, position, stress_pa), _still(sites[is_wall] + 0.5, WALL)])

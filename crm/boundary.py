@@ -7,16 +7,18 @@ is pushed into it; seen with a marker's stress it is a rigid wall, and too stiff
 from compute import bodies, halts, sums
 from compute.runtime import ti
 from compute.tables import read, write
-from crm import laws, lists
+from crm import contact, laws, lists
 from crm.state import (
     SOIL,
     SUM_LIMIT,
     SUM_PARTS,
     BodyState,
+    Census,
     Constants,
     Control,
     Fault,
     Load,
+    Marker,
     Motion,
     Own,
     Tag,
@@ -24,7 +26,13 @@ from crm.state import (
 
 
 @ti.func
-def fail(soil: ti.template(), fault):
+def census(world):
+    return Control.SIZE + world * Census.SIZE
+
+
+@ti.func
+def fail(soil: ti.template(), world, fault):
+    ti.atomic_max(soil.control[census(world) + Census.FAULT], fault)
     halts.report(soil, fault)
     halts.halt(soil, soil.step + 1)
 
@@ -32,7 +40,8 @@ def fail(soil: ti.template(), fault):
 @ti.func
 def carried(soil: ti.template(), marker, body):
     """A body marker's position, and the velocity of the body there."""
-    arm = bodies.rotate(read(soil.bodies, body, BodyState.orientation), read(soil.own, marker, Own.on_body))
+    on_body = read(soil.markers, read(soil.tags, marker, Tag.id), Marker.on_body)
+    arm = bodies.rotate(read(soil.bodies, body, BodyState.orientation), on_body)
     per_metre = read(soil.constants, read(soil.tags, marker, Tag.world), Constants.per_metre)
     velocity = (
         read(soil.bodies, body, BodyState.velocity) + read(soil.bodies, body, BodyState.spin).cross(arm) / per_metre
@@ -41,57 +50,98 @@ def carried(soil: ti.template(), marker, body):
 
 
 @ti.func
-def set_ghost_velocity(soil: ti.template(), marker):
-    """Move a marker with its body, and mirror the soil's velocity about the wall's, so that soil does not slip."""
-    position = read(soil.motion, marker, Motion.position)
+def move_marker(soil: ti.template(), marker):
+    """Move a marker with its body, if it has one; gives the wall's velocity there."""
     wall_velocity = ti.Vector.zero(float, 3)
     body = read(soil.tags, marker, Tag.owner)
     if body >= 0:
-        position, wall_velocity = carried(soil, marker, body)
+        position, velocity = carried(soil, marker, body)
+        wall_velocity = velocity
         write(soil.motion, marker, Motion.position, position)
         drift = position - read(soil.own, marker, Own.anchor)
         if drift.norm_sqr() > read(soil.motion, marker, Motion.allowance) ** 2:
             halts.halt(soil, soil.step)
+        if ti.static(soil.scheme.friction):
+            row, orientation = read(soil.tags, marker, Tag.id), read(soil.bodies, body, BodyState.orientation)
+            normal = bodies.rotate(orientation, read(soil.markers, row, Marker.normal_on_body))
+            write(soil.markers, row, Marker.normal, normal)
+    return wall_velocity
+
+
+@ti.func
+def mean_slip(soil: ti.template(), marker, wall_velocity):
+    """The velocity of the soil around a marker, past the wall."""
+    position = read(soil.motion, marker, Motion.position)
     total = laws.TINY
     slip = ti.Vector.zero(float, 3)
-    count = ti.select(body == SOIL, 0, read(soil.tags, marker, Tag.neighbours))
+    count = ti.select(read(soil.tags, marker, Tag.owner) == SOIL, 0, read(soil.tags, marker, Tag.soil_neighbours))
     for index in range(lists.batch_count(0, count)):
         particles, volumes = lists.batch(soil.neighbours, marker, 0, count, index)
         for k in ti.static(range(particles.n)):
-            weight, _, _ = laws.smooth(soil.spline, read(soil.motion, particles[k], Motion.position) - position)
-            total += volumes[k] * weight
-            slip += volumes[k] * weight * (read(soil.motion, particles[k], Motion.velocity) - wall_velocity)
-    write(soil.motion, marker, Motion.velocity, wall_velocity - slip / total)
+            offset = laws.separation(soil.scheme, read(soil.motion, particles[k], Motion.position), position)
+            weight = volumes[k] * laws.smooth(soil.spline, offset)[0]
+            total += weight
+            slip += weight * (read(soil.motion, particles[k], Motion.velocity) - wall_velocity)
+    return slip / total
+
+
+@ti.func
+def set_ghost_velocity(soil: ti.template(), marker):
+    """Move a marker, and mirror the soil's velocity about the wall's. Holmes's method mirrors it for each pair."""
+    velocity = move_marker(soil, marker)
+    if ti.static(not soil.scheme.holmes):
+        velocity -= mean_slip(soil, marker, velocity)
+    write(soil.motion, marker, Motion.velocity, velocity)
+
+
+@ti.func
+def set_depth(soil: ti.template(), marker):
+    """Frozen soil is no wall, and mirrors nothing."""
+    if read(soil.tags, marker, Tag.owner) == SOIL:
+        write(soil.own, marker, Own.depth, 0.0)
+    else:
+        contact.set_depth(soil, marker, False)
+
+
+@ti.func
+def extended_stress(soil: ti.template(), marker, world, position):
+    total = laws.TINY
+    stress_sum = ti.Vector.zero(float, 6)
+    offset_sum = ti.Vector.zero(float, 3)
+    count = read(soil.tags, marker, Tag.soil_neighbours)
+    for index in range(lists.batch_count(0, count)):
+        particles, volumes = lists.batch(soil.neighbours, marker, 0, count, index)
+        for k in ti.static(range(particles.n)):
+            offset = laws.separation(soil.scheme, read(soil.load, particles[k], Load.position), position)
+            weight = volumes[k] * laws.smooth(soil.spline, offset)[0]
+            total += weight
+            stress_sum += weight * read(soil.load, particles[k], Load.stress)
+            offset_sum += weight * offset
+    weight_density = read(soil.constants, world, Constants.density) * read(soil.constants, world, Constants.gravity)
+    overburden = -weight_density.dot(offset_sum) / read(soil.constants, world, Constants.per_metre)
+    # A marker above the soil would otherwise be in tension, and pull on it.
+    added_pressure = ti.max(overburden, laws.trace(stress_sum) / 3)
+    return (stress_sum - laws.isotropic(added_pressure)) / total
 
 
 @ti.func
 def set_ghost_stress(soil: ti.template(), marker):
     """Extend the soil's stress to a marker, and add the soil's force on it to its body's sums."""
-    count = read(soil.tags, marker, Tag.neighbours)
-    if count > 0:
-        position = read(soil.motion, marker, Motion.position)
-        total = laws.TINY
-        stress_sum = ti.Vector.zero(float, 6)
-        offset_sum = ti.Vector.zero(float, 3)
-        for index in range(lists.batch_count(0, count)):
-            particles, volumes = lists.batch(soil.neighbours, marker, 0, count, index)
-            for k in ti.static(range(particles.n)):
-                offset = read(soil.load, particles[k], Load.position) - position
-                weight = volumes[k] * laws.smooth(soil.spline, offset)[0]
-                total += weight
-                stress_sum += weight * read(soil.load, particles[k], Load.stress)
-                offset_sum += weight * offset
-        world = read(soil.tags, marker, Tag.world)
-        weight_density = read(soil.constants, world, Constants.density) * read(soil.constants, world, Constants.gravity)
-        overburden = -weight_density.dot(offset_sum) / read(soil.constants, world, Constants.per_metre)
-        # A marker above the soil would otherwise be in tension, and pull on it.
-        added_pressure = ti.max(overburden, laws.trace(stress_sum) / 3)
-        stress = (stress_sum - laws.isotropic(added_pressure)) / total
+    if read(soil.tags, marker, Tag.soil_neighbours) > 0:
+        position, world = read(soil.motion, marker, Motion.position), read(soil.tags, marker, Tag.world)
+        stress = extended_stress(soil, marker, world, position)
         write(soil.load, marker, Load.position, position)
         body = read(soil.tags, marker, Tag.owner)
         seen_stress = ti.select(body == SOIL, 0.5 * (stress + read(soil.own, marker, Own.stress)), stress)
         write(soil.load, marker, Load.stress, seen_stress)
         if body >= 0:
+            if ti.static(soil.scheme.friction):
+                per_step = read(soil.constants, world, Constants.step) * read(
+                    soil.constants, world, Constants.per_metre
+                )
+                _, wall_velocity = carried(soil, marker, body)
+                slip = per_step * mean_slip(soil, marker, wall_velocity)
+                contact.advance_grip(soil, marker, stress, slip, read(soil.constants, world, Constants.moduli)[1])
             add_to_sums(soil, world, body, force_on_marker(soil, marker, world, position, stress), position)
 
 
@@ -101,19 +151,21 @@ def force_on_marker(soil: ti.template(), marker, world, position, stress):
     per_metre = read(soil.constants, world, Constants.per_metre)
     drag = read(soil.constants, world, Constants.viscosity) * read(soil.constants, world, Constants.density) / per_metre
     parting_share = read(soil.constants, world, Constants.parting_viscosity)
-    velocity = read(soil.motion, marker, Motion.velocity)
-    force = ti.Vector.zero(float, 3)
-    count = read(soil.tags, marker, Tag.neighbours)
+    on_soil = ti.Vector.zero(float, 3)
+    count = read(soil.tags, marker, Tag.soil_neighbours)
     for index in range(lists.batch_count(0, count)):
         particles, volumes = lists.batch(soil.neighbours, marker, 0, count, index)
         for k in ti.static(range(particles.n)):
-            offset = read(soil.load, particles[k], Load.position) - position
+            offset = laws.separation(soil.scheme, position, read(soil.load, particles[k], Load.position))
             _, slope, inverse = laws.smooth(soil.spline, offset)
             gradient = volumes[k] * slope * offset
-            relative = read(soil.motion, particles[k], Motion.velocity) - velocity
-            force += laws.traction(stress + read(soil.load, particles[k], Load.stress), gradient)
-            force += drag * laws.viscous_factor(relative, offset, inverse, parting_share) * gradient
-    return force * (ti.static(soil.spline.slope_scale) * read(soil.motion, marker, Motion.volume) / per_metre**2)
+            pushed = contact.push(soil, marker, stress + read(soil.load, particles[k], Load.stress), gradient)
+            if ti.static(soil.scheme.cam_clay):
+                pushed *= read(soil.own, particles[k], Own.new_volume)
+            relative = contact.relative_velocity(soil, particles[k], marker)
+            viscous = drag * laws.viscous_factor(relative, offset, inverse, parting_share)
+            on_soil += pushed + viscous * contact.felt(soil, marker, gradient)
+    return -on_soil * (ti.static(soil.spline.slope_scale) * read(soil.motion, marker, Motion.volume) / per_metre**2)
 
 
 @ti.func
@@ -128,7 +180,7 @@ def add_to_sums(soil: ti.template(), world, body, force, position):
     arm = (position - read(soil.bodies, body, BodyState.position)) / read(soil.bodies, body, BodyState.lever)
     size = units.norm_sqr()
     if size > SUM_LIMIT**2:
-        fail(soil, Fault.FORCE_OVERFLOW)
+        fail(soil, world, Fault.FORCE_OVERFLOW)
     elif size > 0:
         sums.add_wrench(soil.control, first_sum_word(soil, body), units, arm.cross(units), SUM_PARTS)
 

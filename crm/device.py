@@ -10,9 +10,11 @@ from compute.drive import Drive
 from compute.runtime import ti
 from crm import lists, records
 from crm.bed import Particles
-from crm.lattice import Spline
+from crm.findings import Tally
+from crm.keeping import State
 from crm.model import Array, SoilError
 from crm.rebuild import LEAVING, rebuild
+from crm.scheme import Scheme
 from crm.state import (
     BodyState,
     Census,
@@ -20,6 +22,7 @@ from crm.state import (
     Control,
     Label,
     Load,
+    Marker,
     Motion,
     Own,
     Record,
@@ -27,18 +30,27 @@ from crm.state import (
     Tag,
 )
 from crm.step import step
+from crm.survey import LANES, survey
 
 GROWTH = 1.25
 # Device tasks in each kind of call. Taichi takes two to copy an array.
-TASKS = {"step": 4, "rebuild": 8, "transfer": 1, "upload": 2, "read_back": 2}
+TASKS = {"step": 4, "rebuild": 8, "transfer": 1, "survey": 1, "upload": 2, "read_back": 2}
+TABLES = {
+    "motion": (Motion.layout, float),
+    "load": (Load.layout, float),
+    "own": (Own.layout, float),
+    "tags": (Tag.layout, int),
+}
 
 
 class Device:
     """Owns the tables of `crm.state`. `control` is the host's copy of the control array."""
 
-    def __init__(self, spline: Spline, constants: Array, bodies_per_world: int) -> None:
+    def __init__(self, scheme: Scheme, constants: Array, markers: Array, bodies_per_world: int) -> None:
         world_count = len(constants)
-        self.spline = spline
+        self.scheme, self.spline = scheme, scheme.spline
+        self.markers = tables.filled(markers, Marker.layout)
+        self._tallies = tables.allocate(world_count * LANES, Tally.layout)
         self.body_count = world_count * bodies_per_world
         self.calls: Counter[str] = Counter()
         self.constants = tables.allocate(world_count, Constants.layout)
@@ -53,7 +65,7 @@ class Device:
         self.responses = Responses()
         self._capacity = self._cell_capacity = 0
         self._allocate_particles(1)
-        self._allocate_lists(1, round(1.75 * spline.neighbour_count) + 8)
+        self._allocate_lists(1, round(1.75 * self.spline.neighbour_count) + 8)
 
     @property
     def census(self) -> np.ndarray:
@@ -65,7 +77,7 @@ class Device:
 
     @property
     def tasks(self) -> int:
-        return sum(TASKS[call] * count for call, count in self.calls.items())
+        return sum(TASKS[call] * count for call, count in self.calls.items()) + self.scheme.holmes * self.calls["step"]
 
     def begin_exchange(self, bodies: Array, drive: Drive, substeps: int) -> None:
         """Set the rows of the bodies and the drive's responses, and clear the wrench sums."""
@@ -112,8 +124,8 @@ class Device:
     def take_steps(self, first: int, end: int) -> None:
         """Queue some steps, then wait for them and read the control array back."""
         self._send_control()
-        arrays = (*self._working, self.neighbours, self.constants, self.bodies, self.responses.table, self._control)
-        launch.repeat(step, self.spline, arrays, range(first, end))
+        arrays = (*self._working, self.neighbours, self.constants, self.bodies, self.markers)
+        launch.repeat(step, self.scheme, (*arrays, self.responses.table, self._control), range(first, end))
         self.calls["step"] += end - first
         self._read_control()
 
@@ -122,8 +134,8 @@ class Device:
         while True:
             self._send_control()
             rebuild(
-                *(self.spline, *self._working, self.neighbours, self.constants, self.bodies, self.regions, self.grids),
-                *(self._control, self.cell_start, self.cell_totals, *self._scratch),
+                *(self.scheme, *self._working, self.neighbours, self.constants, self.bodies, self.markers),
+                *(self.regions, self.grids, self._control, self.cell_start, self.cell_totals, *self._scratch),
             )
             self.calls["rebuild"] += 1
             self._read_control()
@@ -137,13 +149,46 @@ class Device:
                 width if longest < width else longest + 8,
             )
 
+    def survey(self) -> Array:
+        """Take the particles' work from them; gives a row of `Tally` for each world, in J/m³ × particles."""
+        motion, _, own, tags = self._working
+        survey(self.scheme, motion, own, tags, self.neighbours, self.bodies, self.regions, self._control, self._tallies)
+        self.calls["survey"] += 1
+        return self._download(self._tallies).reshape(-1, LANES, Tally.layout.width).sum(axis=1, dtype=float)
+
+    def state(self) -> State:
+        """All but the lists, which follow from the anchors, and what each exchange sets."""
+        end, cell_count = self.control[Control.PARTICLE_END], LEAVING * self.control[Control.CELLS] + 2
+        return {
+            **{name: tables.download(table)[:end].copy() for name, table in zip(TABLES, self._working, strict=True)},
+            **{name: tables.download(getattr(self, name)) for name in ("markers", "regions", "grids")},
+            "cell_start": self.cell_start.to_numpy()[:cell_count].copy(),
+            "control": self.control[: self.control[Control.SUMS]].copy(),
+            "calls": np.array([self.calls[name] for name in TASKS]),
+        }
+
+    def restore(self, state: State) -> None:
+        self.set_regions(state["regions"], state["grids"][:, cells.Grid.shape.span])
+        self.cell_start.from_numpy(_padded(state["cell_start"], self.cell_start.shape[0]))
+        self._upload(self.markers, state["markers"])
+        self._allocate_particles(round(GROWTH * len(state["tags"])) + 1)
+        anchored = state["motion"].copy()
+        anchored[:, Motion.position.span] = state["own"][:, Own.anchor.span]
+        for name, table in zip(TABLES, self._working, strict=True):
+            self._upload(table, _padded(anchored if name == "motion" else state[name], self._capacity))
+        self.control = state["control"].astype(np.int32)
+        self.set(Control.KEEP_ORDER, 1)
+        self.rebuild()
+        self.set(Control.KEEP_ORDER, 0)
+        self._upload(self._working[0], _padded(state["motion"], self._capacity))
+        self.calls = Counter(dict(zip(TASKS, state["calls"].tolist(), strict=True)))
+
     def _allocate_particles(self, capacity: int) -> None:
         self._capacity = _checked(capacity, Own.layout.width)
         # Dropped first, so that the old tables and the new never need memory together.
         self._working: tuple[tables.DeviceArray, ...] = ()
         self._scratch: tuple[tables.DeviceArray, ...] = ()
-        layouts = ((Motion.layout, float), (Load.layout, float), (Own.layout, float), (Tag.layout, int))
-        self._working = tuple(tables.allocate(capacity, *layout) for layout in layouts)
+        self._working = tuple(tables.allocate(capacity, *layout) for layout in TABLES.values())
         self._scratch = (ti.ndarray(int, capacity), *_record_tables(capacity))
 
     def _allocate_lists(self, rows: int, width: int) -> None:
@@ -181,6 +226,10 @@ class Device:
     def _read_control(self) -> None:
         self.control = self._control.to_numpy()
         self.calls["read_back"] += 1
+
+
+def _padded(rows: np.ndarray, count: int) -> np.ndarray:
+    return np.concatenate([rows, np.zeros((count - len(rows), *rows.shape[1:]), rows.dtype)])
 
 
 def _record_tables(rows: int) -> tuple[tables.DeviceArray, tables.DeviceArray]:

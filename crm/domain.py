@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from crm.bed import TILE, Bed, Particles
+from crm.bed import TILE, Bed, Integers, Particles
 from crm.device import Device
+from crm.keeping import State, attributes, set_attributes
 from crm.model import Array, World
 from crm.rebuild import CELL, MOST_ALLOWANCE
 from crm.state import Census, Control, Label, Region
@@ -11,6 +12,7 @@ from crm.state import Census, Control, Label, Region
 # The origin moves when the region's centre is this many spacings from it.
 ORIGIN_RANGE = 16
 UNBOUNDED = 1e9
+_KEPT = ("origins", "running", "faults", "_covered", "_strays", "_next_id", "_regions_changed")
 
 
 class Domain:
@@ -21,6 +23,7 @@ class Domain:
         self.beds = [Bed(world) for world in worlds]
         self.origins = np.zeros((len(worlds), 3))
         self.running = np.ones(len(worlds), bool)
+        self.faults = np.zeros(len(worlds), np.int64)
         # An active particle needs all that it could list, even if it is a stray that has since moved on.
         self._halo = device.spline.support + 3 * MOST_ALLOWANCE
         self._covered = np.full((len(worlds), 2, 3), np.nan)
@@ -42,6 +45,25 @@ class Domain:
         self.running[world] = False
         self._regions_changed = True
 
+    def replace(self, world: int, soil: Particles, made_tiles: Integers | None) -> None:
+        """Start a world's bed afresh; see `Bed.fill`."""
+        present = self.device.remove_from(0)
+        of_bed = (present.labels[:, Label.world.span] == world) & (present.labels[:, Label.owner.span] < 0)
+        self.device.append(present.take(~of_bed))
+        soil.labels[:, Label.id.span] = -1
+        self.beds[world] = Bed(self.beds[world].world)
+        self.beds[world].fill(soil, made_tiles)
+        self._covered[world] = np.nan
+
+    def state(self) -> State:
+        beds: State = {str(world): bed.state() for world, bed in enumerate(self.beds)}
+        return {"beds": beds} | attributes(self, _KEPT)
+
+    def restore(self, state: State) -> None:
+        for world, bed in enumerate(self.beds):
+            bed.restore(state["beds"][str(world)])
+        set_attributes(self, _KEPT, state)
+
     def rebuild(self, boxes: Array) -> None:
         """Page soil in and out and rebuild the lists. `boxes` (W, 2, 3) bound where the active boxes can now be."""
         lower = np.minimum(boxes[:, 0], self._strays[:, 0]) - self._halo
@@ -55,18 +77,19 @@ class Domain:
             self._send_regions()
         self.device.rebuild()
         census = self.device.census
-        self._strays = census[:, Census.STRAY_LOWER :].reshape(-1, 2, 3) + self.origins[:, None]
+        self._strays = census[:, Census.STRAY_LOWER : Census.FAULT].reshape(-1, 2, 3) + self.origins[:, None]
         leaving = self.device.remove_from(int(self.device.control[Control.BOUNDARY_END]))
         if leaving.size:
             for world, soil in self._by_world(leaving).items():
-                if self.running[world]:
+                if not self.faults[world]:
                     self.beds[world].store(soil)
 
-    def soil(self, world: int) -> Particles:
-        """All soil of a world that has been made and not lost, in order of id."""
-        on_device = self._by_world(self.device.copy(0, int(self.device.control[Control.BOUNDARY_END])))
-        soil = Particles.join([on_device.get(world, Particles.blank(0)), self.beds[world].stored()])
-        return soil.take(np.argsort(soil.labels[:, Label.id.span]))
+    def soil(self, world: int, stored: bool = True) -> Particles:
+        """A world's soil: the active, then the frozen, then that on the host."""
+        present = self.device.copy(0, int(self.device.control[Control.PARTICLE_END]))
+        soil = present.take(present.is_soil & (present.labels[:, Label.world.span] == world))
+        soil.position[:] += self.origins[world]
+        return Particles.join([soil, self.beds[world].stored()]) if stored else soil
 
     def _by_world(self, particles: Particles) -> dict[int, Particles]:
         soil = particles.take(particles.is_soil)
@@ -92,15 +115,17 @@ class Domain:
             if np.abs(shift).max() > ORIGIN_RANGE:
                 regions[world, Region.shift.span] = shift
                 origin += shift
-            patch_lower, patch_upper = bed.patch_bounds()
             regions[world, Region.lower.span] = TILE * bed.lower - origin
             regions[world, Region.upper.span] = [*(TILE * bed.upper - origin)[:2], UNBOUNDED]
-            regions[world, Region.patch_lower.span] = patch_lower - origin
-            regions[world, Region.patch_upper.span] = np.minimum(patch_upper - origin, UNBOUNDED)
+            columns = Region.patch_lower, Region.patch_upper, Region.bed_lower, Region.bed_upper
+            for column, bound in zip(columns, (*bed.patch_bounds(), *bed.faces()), strict=True):
+                regions[world, column.span] = np.clip(bound - origin, -UNBOUNDED, UNBOUNDED)
             if self.running[world]:
                 regions[world, Region.running.span] = 1
                 extent = TILE * (bed.upper - bed.lower) + np.array([0, 0, headroom(bed.world)])
                 shapes[world] = np.ceil(extent / (np.array(CELL) * self.device.spline.smoothing))
+                # One cell spans the period, so that a search meets every image.
+                shapes[world, 1] = 1 if bed.world.patch.periodic else shapes[world, 1]
         self.device.set_regions(regions, shapes)
         self._regions_changed = False
 

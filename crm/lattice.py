@@ -1,38 +1,62 @@
-"""The cubic spline on the undisturbed lattice: its normalisation, and the stable time step.
+"""The smoothing kernels on the undisturbed lattice: their normalisation, and the stable time step.
 
-Lengths are in spacings, here and in the kernels, so a particle's volume is 1.
+Lengths are in spacings, here and in the device's code, so a particle's volume is 1.
 """
 
 import functools
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from crm.model import Array, Material, Numerics
+from crm.model import Array, KernelName, Material, Numerics
 
 # Disorder, walls and yielding lower the limit that holds for plane waves on a perfect lattice.
 STEP_SAFETY = 0.7
 # Nothing may cross more than this share of a spacing in one step.
 MAX_TRAVEL = 0.1
-# A pair this many smoothing lengths inside the support has 1.7 % of the peak gradient; no closer pair is ever missed.
-MISSED_DEPTH = 0.15
 # Walls and the surface need more bracing than an endless lattice does.
 BRACING_MARGIN = 2.0
 
 
-def spline(distance: Array, smoothing: float) -> tuple[Array, Array]:
-    """Monaghan's cubic spline and minus its slope, each up to a constant factor."""
-    outer, inner = np.maximum(2 * smoothing - distance, 0), np.maximum(smoothing - distance, 0)
-    return outer**3 - 4 * inner**3, outer**2 - 4 * inner**2
+class Term(NamedTuple):
+    """factor × max(knot − r, 0)^power."""
+
+    factor: float
+    knot: float
+    power: int
 
 
-def _sites(smoothing: float) -> tuple[Array, Array]:
+# Each kernel is a sum of terms, up to a constant, with lengths in smoothing lengths. The first reaches furthest.
+KERNELS: dict[KernelName, tuple[Term, ...]] = {
+    "CUBIC_SPLINE": (Term(1, 2, 3), Term(-4, 1, 3)),
+    "QUADRATIC": (Term(1, 2, 2),),
+    "QUINTIC_SPLINE": (Term(1, 3, 5), Term(-6, 2, 5), Term(15, 1, 5)),
+    "WENDLAND": (Term(1, 2, 4), Term(-0.4, 2, 5)),
+}
+# A pair is never missed unless it is within this many smoothing lengths of the support's edge, where it has at most
+# 1.7 % of the peak gradient. The quadratic's gradient rises linearly from the edge, and so gets there much sooner.
+MISSED_DEPTH = 0.15
+QUADRATIC_MISSED_DEPTH = 0.034
+
+
+def derivative(terms: tuple[Term, ...], distance: Array | float, order: int = 0) -> Array:
+    """The kernel, or minus its slope, or its curvature."""
+    inside = [np.maximum(term.knot - distance, 0.0) for term in terms]
+    parts = [
+        t.factor * math.perm(t.power, order) * u ** (t.power - order) * (u > 0)
+        for t, u in zip(terms, inside, strict=True)
+    ]
+    return np.sum(parts, axis=0)
+
+
+def _sites(support: float) -> tuple[Array, Array]:
     """The lattice sites within the support of the origin, and their distances."""
-    reach = math.ceil(2 * smoothing)
+    reach = math.ceil(support)
     sites = np.indices((2 * reach + 1,) * 3).reshape(3, -1).T - float(reach)
     distance = np.linalg.norm(sites, axis=1)
-    within = (distance > 0) & (distance < 2 * smoothing)
+    within = (distance > 0) & (distance < support)
     return sites[within], distance[within]
 
 
@@ -40,6 +64,7 @@ def _sites(smoothing: float) -> tuple[Array, Array]:
 class Spline:
     """The smoothing kernel, scaled so that on the lattice its values sum to 1 and it differentiates exactly."""
 
+    terms: tuple[Term, ...]  # with lengths in spacings
     smoothing: float
     value_scale: float
     slope_scale: float
@@ -48,31 +73,27 @@ class Spline:
     bulk_divergence: float  # −Σ V r·∇W of the unscaled kernel, to which `free_surface_threshold` refers
     bracing: float  # the stiffness against misfit, per unit pressure
     neighbour_count: int
+    sure_reach: float  # every pair closer than this is in the neighbour lists
 
     @property
     def support(self) -> float:
-        return 2 * self.smoothing
-
-    @property
-    def sure_reach(self) -> float:
-        """Every pair closer than this is in the neighbour lists."""
-        return (2 - MISSED_DEPTH) * self.smoothing
+        return self.terms[0].knot
 
     @property
     def least_allowance(self) -> float:
         """How far a resting particle may move between rebuilds: two of these just take a list past the support."""
-        return (self.support - self.sure_reach) / 2 + 0.015
+        return MISSED_DEPTH * self.smoothing / 2 + 0.015
 
 
-def _least_bracing(smoothing: float, weight: Array, slope_scale: float) -> float:
+def _least_bracing(terms: tuple[Term, ...], weight: Array, slope_scale: float) -> float:
     """What just keeps the lattice from buckling under pressure.
 
     When alternate rows or planes slide opposite ways, SPH sees no strain, so only the curvature of the kernel acts on
     that zigzag; where it is negative the zigzag grows. Bracing stiffens it by the square of the misfit it causes.
     """
-    sites, distance = _sites(smoothing)
-    outer, inner = 2 * smoothing - distance, np.maximum(smoothing - distance, 0)
-    radial, sideways = slope_scale * (2 * outer - 8 * inner), -slope_scale * spline(distance, smoothing)[1] / distance
+    sites, distance = _sites(terms[0].knot)
+    radial = slope_scale * derivative(terms, distance, 2)
+    sideways = -slope_scale * derivative(terms, distance, 1) / distance
     outward = sites / distance[:, None]
     curvature = np.einsum("j,ja,jb->jab", radial - sideways, outward, outward) + sideways[:, None, None] * np.eye(3)
     least = 0.0
@@ -84,21 +105,32 @@ def _least_bracing(smoothing: float, weight: Array, slope_scale: float) -> float
 
 
 @functools.cache
-def scaled_spline(smoothing: float) -> Spline:
-    sites, distance = _sites(smoothing)
-    value, slope = spline(distance, smoothing)
-    own_value = 4 * smoothing**3
-    total, moment = own_value + value.sum(), (slope * distance).sum()
+def scaled_spline(smoothing: float, kernel: KernelName = "CUBIC_SPLINE") -> Spline:
+    leading = KERNELS[kernel][0].power
+    terms = tuple(
+        Term(factor * smoothing ** (leading - power), knot * smoothing, power)
+        for factor, knot, power in KERNELS[kernel]
+    )
+    sites, distance = _sites(terms[0].knot)
+    value, own_value = derivative(terms, distance), derivative(terms, 0.0)
+    total, moment = own_value + value.sum(), derivative(terms, distance, 1) @ distance
     return Spline(
+        terms=terms,
         smoothing=smoothing,
         value_scale=float(1 / total),
-        slope_scale=float(3 / moment),
+        # The device leaves the leading power out of its slope.
+        slope_scale=float(3 * leading / moment),
         own_value=float(own_value / total),
         wall_share=float(value[sites[:, 2] < 0].sum() / total),
-        bulk_divergence=float(3 * moment / total),
-        bracing=BRACING_MARGIN * _least_bracing(smoothing, value / total, 3 / moment),
+        bulk_divergence=float(moment / total),
+        bracing=BRACING_MARGIN * _least_bracing(terms, value / total, 3 / moment),
         neighbour_count=len(sites),
+        sure_reach=terms[0].knot - smoothing * (QUADRATIC_MISSED_DEPTH if kernel == "QUADRATIC" else MISSED_DEPTH),
     )
+
+
+def spline_of(numerics: Numerics) -> Spline:
+    return scaled_spline(numerics.smoothing_ratio, numerics.kernel)
 
 
 def stable_step_s(material: Material, numerics: Numerics, speed_m_s: float = 0.0, mobility: float = 0.0) -> float:
@@ -109,8 +141,10 @@ def stable_step_s(material: Material, numerics: Numerics, speed_m_s: float = 0.0
     particles that touch a body, over that body's mass: a light body stiffens the oscillator by 1 + mobility.
     """
     smoothing = numerics.smoothing_ratio
-    sites, distance = _sites(smoothing)
-    weight = scaled_spline(smoothing).slope_scale * spline(distance, smoothing)[1] / distance
+    terms = spline_of(numerics).terms
+    sites, distance = _sites(terms[0].knot)
+    slope = derivative(terms, distance, 1)
+    weight = 3 * slope / (slope @ distance) / distance
     along = sites[:, 0]
     phase = np.linspace(0.02, math.pi, 64)[:, None] * along
     per_second = math.sqrt(1 + mobility) * material.pressure_wave_speed_m_s / numerics.spacing_m

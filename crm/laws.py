@@ -1,4 +1,7 @@
-"""The physical laws, one small function each. A symmetric tensor is the 6-vector xx, yy, zz, xy, xz, yz."""
+"""The operators and corrections of SPH, one small function each.
+
+A symmetric tensor is the 6-vector xx, yy, zz, xy, xz, yz.
+"""
 
 from compute.backends import backend
 from compute.runtime import ti
@@ -14,6 +17,9 @@ PPST_LIMIT = 0.05
 PPST_INTERIOR = (0.88, 0.97)
 
 MOST_MISFIT = 0.05
+
+# Under this determinant, neighbours lie too nearly in a plane to correct a gradient by. A flat surface has about 0.3.
+LEAST_DETERMINANT = 0.1
 
 
 @ti.func
@@ -34,10 +40,30 @@ def smooth(spline: ti.template(), offset):
         # A CPU has no quick reciprocal root at full precision, and would divide twice.
         distance = ti.sqrt(square)
         inverse = 1 / distance
-    outer = positive_part(ti.static(spline.support) - distance)
-    inner = positive_part(ti.static(spline.smoothing) - distance)
-    outer_square, inner_square = outer * outer, 4 * inner * inner
-    return outer_square * outer - inner_square * inner, (outer_square - inner_square) * inverse, inverse
+    value, slope = 0.0, 0.0
+    for factor, knot, power in ti.static(spline.terms):
+        inside = positive_part(knot - distance)
+        lower = factor * inside
+        for _ in ti.static(range(power - 2)):
+            lower *= inside
+        value += lower * inside
+        slope += lower * ti.static(power / spline.terms[0].power)
+    return value, slope * inverse, inverse
+
+
+@ti.func
+def separation(scheme: ti.template(), other, own):
+    """From one position to another; in a periodic bed, to its nearest image."""
+    offset = other - own
+    if ti.static(scheme.period > 0):
+        offset[1] -= scheme.period * ti.floor(offset[1] / scheme.period + 0.5)
+    return offset
+
+
+@ti.func
+def ramp(value, lower, upper):
+    """Rises from 0 at `lower` to 1 at `upper`."""
+    return ti.math.clamp((value - lower) / (upper - lower), 0.0, 1.0)
 
 
 @ti.func
@@ -63,10 +89,22 @@ def trace(tensor):
 
 
 @ti.func
+def contraction(first, second):
+    products = first * second
+    return trace(products) + 2 * (products[3] + products[4] + products[5])
+
+
+@ti.func
 def shear_magnitude(deviator):
     """√(s:s / 2)."""
-    squares = deviator * deviator
-    return ti.sqrt(0.5 * (squares[0] + squares[1] + squares[2]) + squares[3] + squares[4] + squares[5])
+    return ti.sqrt(0.5 * contraction(deviator, deviator))
+
+
+@ti.func
+def corrected_gradient(gradient, moment):
+    """Exact for any linear field (Randles and Libersky 1996). `moment` is Σ V r ⊗ ∇W, the identity on the lattice."""
+    trust = ramp(moment.determinant(), 0.0, LEAST_DETERMINANT)
+    return gradient @ (trust * moment + (1 - trust) * ti.Matrix.identity(float, 3)).inverse()
 
 
 @ti.func
@@ -80,7 +118,7 @@ def ppst_push(coefficients, distance):
 @ti.func
 def ppst_shift(crowding, packing, shear_speed):
     """It goes by the speed at which neighbours shear past, not the particle's own: moving as one disorders nothing."""
-    interior = ti.math.clamp((packing - PPST_INTERIOR[0]) / (PPST_INTERIOR[1] - PPST_INTERIOR[0]), 0.0, 1.0)
+    interior = ramp(packing, PPST_INTERIOR[0], PPST_INTERIOR[1])
     return crowding * (interior * shear_speed * ti.min(PPST_LIMIT / crowding.norm(TINY), 1.0))
 
 
@@ -105,25 +143,6 @@ def bracing(spline: ti.template(), stress, misfit):
 
 
 @ti.func
-def jaumann_rotation(stress, gradient):
-    """Ωσ − σΩ, where Ω is the antisymmetric part of the velocity gradient."""
-    xx, yy, zz, xy, xz, yz = stress
-    spin_xy = 0.5 * (gradient[0, 1] - gradient[1, 0])
-    spin_xz = 0.5 * (gradient[0, 2] - gradient[2, 0])
-    spin_yz = 0.5 * (gradient[1, 2] - gradient[2, 1])
-    return ti.Vector(
-        [
-            2 * (xy * spin_xy + xz * spin_xz),
-            2 * (yz * spin_yz - xy * spin_xy),
-            -2 * (xz * spin_xz + yz * spin_yz),
-            (yy - xx) * spin_xy + yz * spin_xz + xz * spin_yz,
-            (zz - xx) * spin_xz + yz * spin_xy - xy * spin_yz,
-            (zz - yy) * spin_yz - xz * spin_xy - xy * spin_xz,
-        ]
-    )
-
-
-@ti.func
 def strain_rate(gradient):
     return ti.Vector(
         [
@@ -135,29 +154,3 @@ def strain_rate(gradient):
             0.5 * (gradient[1, 2] + gradient[2, 1]),
         ]
     )
-
-
-@ti.func
-def friction_coefficient(friction, inertial_scale, shear_rate, pressure):
-    """μ(I) = μs + (μ2 − μs) I / (I0 + I), with I = γ̇ d √(ρ/p) (Jop, Forterre and Pouliquen 2006)."""
-    inertia = inertial_scale * shear_rate
-    return friction[0] + (friction[1] - friction[0]) * inertia / (inertia + ti.sqrt(pressure) + TINY)
-
-
-@ti.func
-def advance_stress(stress, void, gradient, step, moduli, friction, inertial_scale, cohesion):
-    """One hypoelastic step with the Jaumann rate, returned to the yield cone. Gives the stress and the void strain.
-
-    Soil bears no tension. What it expands beyond zero pressure is kept as void, and must close before pressure returns;
-    forgetting it would make stirred soil swell without end.
-    """
-    rate = strain_rate(gradient)
-    distortion = rate - isotropic(trace(rate) / 3)
-    turned = stress + step * jaumann_rotation(stress, gradient)
-    old_pressure = -trace(turned) / 3
-    trial_pressure = old_pressure - moduli[0] * (step * trace(rate) + void)
-    trial_deviator = turned + isotropic(old_pressure) + 2 * moduli[1] * step * distortion
-    pressure = ti.max(trial_pressure, 0.0)
-    strength = friction_coefficient(friction, inertial_scale, 2 * shear_magnitude(distortion), pressure) * pressure
-    scale = ti.min((strength + cohesion) / (shear_magnitude(trial_deviator) + TINY), 1.0)
-    return scale * trial_deviator - isotropic(pressure), (pressure - trial_pressure) / moduli[0]

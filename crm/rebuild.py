@@ -11,7 +11,8 @@ from compute.halts import NO_HALT
 from compute.loops import for_each
 from compute.runtime import ti
 from compute.tables import read, write
-from crm import boundary, lists, records
+from crm import boundary, laws, lists, records
+from crm.boundary import census
 from crm.state import (
     SOIL,
     BodyState,
@@ -38,7 +39,7 @@ ACTIVE, BOUNDARY, LEAVING = range(3)
 
 @ti.kernel
 def rebuild(
-    spline: ti.template(),
+    scheme: ti.template(),
     motion: ti.types.ndarray(),
     load: ti.types.ndarray(),
     own: ti.types.ndarray(),
@@ -46,6 +47,7 @@ def rebuild(
     neighbours: ti.types.ndarray(),
     constants: ti.types.ndarray(),
     bodies: ti.types.ndarray(),
+    markers: ti.types.ndarray(),
     regions: ti.types.ndarray(),
     grids: ti.types.ndarray(),
     control: ti.types.ndarray(),
@@ -57,8 +59,8 @@ def rebuild(
 ):
     soil = ti.static(
         Sorting(
-            *(spline, motion, load, own, tags, neighbours, constants, bodies, regions, grids, control),
-            *(cell_start, cell_totals, cell_ids, sorted_records, sorted_labels),
+            *(scheme, scheme.spline, motion, load, own, tags, neighbours, constants, bodies, markers),
+            *(regions, grids, control, cell_start, cell_totals, cell_ids, sorted_records, sorted_labels),
         )
     )
     for_each(cell_chunks, clear_cells, soil)
@@ -73,12 +75,14 @@ def rebuild(
 
 @ti.func
 def cell_chunks(soil: ti.template()):
-    return 0, cells.chunk_count(LEAVING * soil.control[Control.CELLS] + 1)
+    return 0, ti.select(
+        soil.control[Control.KEEP_ORDER], 0, cells.chunk_count(LEAVING * soil.control[Control.CELLS] + 1)
+    )
 
 
 @ti.func
 def all_particles(soil: ti.template()):
-    return 0, soil.control[Control.PARTICLE_END]
+    return 0, ti.select(soil.control[Control.KEEP_ORDER], 0, soil.control[Control.PARTICLE_END])
 
 
 @ti.func
@@ -104,26 +108,24 @@ def clear_cells(soil: ti.template(), chunk):
 
 
 @ti.func
-def census(world):
-    return Control.SIZE + world * Census.SIZE
-
-
-@ti.func
 def within(position, lower, upper):
     return (position >= lower).all() and (position < upper).all()
 
 
 @ti.func
-def in_active_box(soil: ti.template(), world, position):
-    inside = False
+def box_margins(soil: ti.template(), world, position):
+    """How far a position is inside the faces of an active box, along its axes: of the box that it is deepest in."""
+    margins = ti.Vector([-1.0] * 3)
     for body in range(world * soil.control[Control.BODIES], (world + 1) * soil.control[Control.BODIES]):
         w, x, y, z = read(soil.bodies, body, BodyState.orientation)
         # The level part of the body's Y axis; a body lying flat keeps the world's.
         left = ti.Vector([2 * (x * y - w * z), 1 - 2 * (x * x + z * z) + 1e-6]).normalized()
         offset = position - read(soil.bodies, body, BodyState.position)
         in_box = ti.Vector([offset[0] * left[1] - offset[1] * left[0], offset[:2].dot(left), offset[2]])
-        inside = inside or (ti.abs(in_box) <= read(soil.bodies, body, BodyState.half_box)).all()
-    return inside
+        in_this = read(soil.bodies, body, BodyState.half_box) - ti.abs(in_box)
+        if in_this.min() > margins.min():
+            margins = in_this
+    return margins
 
 
 @ti.func
@@ -139,7 +141,7 @@ def classify(soil: ti.template(), particle, world, position):
             group = ti.select(in_region or owner >= 0, BOUNDARY, LEAVING)
         elif on_patch:
             group = ti.select(in_region, BOUNDARY, LEAVING)
-            if in_active_box(soil, world, position):
+            if box_margins(soil, world, position).min() >= 0:
                 group = ACTIVE
             elif read(soil.own, particle, Own.calm) < read(soil.constants, world, Constants.calm_time):
                 group = ACTIVE
@@ -228,7 +230,7 @@ def sweep(soil: ti.template(), particle, world, group, listed):
         for y in range(lower[1], upper[1] + 1):
             begin, end = cells.run_near(soil.cell_start, first_cell, shape, place, search, y, z)
             for other in range(begin, end):
-                square = (read(soil.motion, other, Motion.position) - position).norm_sqr()
+                square = laws.separation(soil.scheme, read(soil.motion, other, Motion.position), position).norm_sqr()
                 pair_reach = reach + read(soil.motion, other, Motion.allowance)
                 wanted = (square < pair_reach * pair_reach) & (other != particle)
                 lists.offer(soil.neighbours, particle, ti.min(length, width - 1), other, wanted)
@@ -238,12 +240,13 @@ def sweep(soil: ti.template(), particle, world, group, listed):
 
 @ti.func
 def list_neighbours(soil: ti.template(), particle):
-    """Active soil lists active soil, then the boundary. The boundary lists only active soil."""
+    """Active soil lists active soil, then the boundary. The boundary lists only active soil, unless it is Holmes's."""
     world = read(soil.tags, particle, Tag.world)
     length, soil_length = 0, 0
-    for group in range(ti.select(particle < soil.control[Control.ACTIVE_END], LEAVING, BOUNDARY)):
-        soil_length = length
+    lists_boundary = ti.static(soil.scheme.holmes) or particle < soil.control[Control.ACTIVE_END]
+    for group in range(ti.select(lists_boundary, LEAVING, BOUNDARY)):
         length = sweep(soil, particle, world, group, length)
+        soil_length = ti.select(group == ACTIVE, length, soil_length)
     write(soil.tags, particle, Tag.soil_neighbours, soil_length)
     write(soil.tags, particle, Tag.neighbours, length)
     if length > soil.control[Control.LONGEST_LIST]:

@@ -16,7 +16,10 @@ PLACES = (
     (Record.misfit, "load", Load.misfit),
     (Record.calm, "own", Own.calm),
     (Record.volume, "motion", Motion.volume),
-    (Record.on_body, "own", Own.on_body),
+    (Record.site, "own", Own.site),
+    (Record.plastic_strain, "own", Own.plastic_strain),
+    (Record.work, "own", Own.work),
+    (Record.consolidation, "own", Own.consolidation),
 )
 
 

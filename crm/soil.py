@@ -1,39 +1,25 @@
 """The soil solver, as its users see it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from compute.drive import Drive
 from compute.halts import FEWEST_QUEUED_STEPS, NO_HALT
 from compute.sums import Wrenches
-from compute.tables import Column
-from crm.bed import Particles
+from crm import rows
+from crm.bed import AT_REST_S, Particles, soil_at
 from crm.device import Device
 from crm.domain import UNBOUNDED, Domain
-from crm.lattice import scaled_spline
+from crm.findings import SURVEY_INTERVAL_S, Findings, Surveys, Tally
+from crm.keeping import State, attributes, set_attributes
 from crm.model import Array, Body, SoilError, World
-from crm.state import (
-    SUM_LIMIT,
-    SUM_PARTS,
-    BodyState,
-    Census,
-    Constants,
-    Control,
-    Fault,
-    Label,
-    Record,
-)
+from crm.scheme import scheme_of
+from crm.state import SOIL, SUM_PARTS, BodyState, Census, Constants, Control, Fault, Label, Record
 
-# Soil outside the active box freezes once it has stayed slower than √(g × spacing), and its vertical speed under this
-# share of that, for longer than anything in flight can. A stricter test would let grains that rattle or skate in the
-# rut keep the whole track on the device. Weightless soil is judged as if under the least gravity here.
-CALM_FALL = 0.25
-LEAST_GRAVITY_M_S2 = 0.01
-# The largest force on one marker that can be summed, as a strain of the soil next to it.
-LARGEST_STRAIN = 8
+_KEPT = ("steps", "active_particle_steps", "_surveyed_steps", "_stale", "_steps_on_lists", "_list_life")
 
 CAUSES = {
     Fault.NOT_FINITE: "a particle's velocity or stress is not a number",
@@ -44,42 +30,52 @@ CAUSES = {
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The soil that a world has made so far and not lost, in a lasting order. Untouched soil far away is not in it."""
+    """The soil that a world has made so far and not lost. Untouched soil far away is not in it."""
 
     position_m: Array  # (N, 3)
     velocity_m_s: Array  # (N, 3)
     stress_pa: Array  # (N, 6) tension positive: xx, yy, zz, xy, xz, yz
+    displacement_m: Array  # (N, 3) from where it was made
+    plastic_strain: Array  # (N,) the sum of its plastic shear
+    density_kg_m3: Array  # (N,) less where it has come apart; only Cam-Clay compacts
+    active: np.ndarray  # (N,) whether it is being stepped
 
 
 class Soil:
     """A batch of worlds, stepped together. Start a back end with `compute.start` first."""
 
     def __init__(self, worlds: Sequence[World], step_s: float) -> None:
-        if len({(world.numerics.smoothing_ratio, len(world.bodies)) for world in worlds}) != 1 or not worlds[0].bodies:
-            raise ValueError("the worlds of a batch need the same smoothing ratio and number of bodies, at least one")
+        if len({(scheme_of(world), len(world.bodies)) for world in worlds}) != 1 or not worlds[0].bodies:
+            raise ValueError("the worlds of a batch need the same `Scheme` and number of bodies, at least one")
         self.worlds = tuple(worlds)
         self.step_s = step_s
         self.steps = np.zeros(len(worlds), np.int64)
         self.active_particle_steps = np.zeros(len(worlds), np.int64)
-        constants = np.array([_constants(world, step_s) for world in worlds])
-        self.device = Device(scaled_spline(worlds[0].numerics.smoothing_ratio), constants, len(worlds[0].bodies))
+        constants = np.array([rows.constants(world, step_s) for world in worlds])
+        markers = np.concatenate([rows.marker_rows(body, world) for world in worlds for body in world.bodies])
+        self.device = Device(scheme_of(worlds[0]), constants, markers, len(worlds[0].bodies))
         self._domain = Domain(self.worlds, self.device)
         self._spacing_m = np.array([world.numerics.spacing_m for world in worlds])[:, None, None]
         self._corner_m = np.array([world.patch.corner_m for world in worlds])[:, None]
-        self._half_box = np.array([[_half_box_m(body) for body in world.bodies] for world in worlds]) / self._spacing_m
+        self._first_half_box_m = np.array([[_half_box_m(body) for body in world.bodies] for world in worlds])
+        self._surveys = Surveys(np.array([any(body.box_grows for body in world.bodies) for world in worlds]))
+        self._surveyed_steps = self.steps.copy()
         lever_m = np.array([[[body.radius_m + world.numerics.spacing_m] for body in world.bodies] for world in worlds])
         self._lever = lever_m / self._spacing_m
         force_unit_n = constants[:, Constants.force_unit.span, None, None]
         self._wrenches = Wrenches(force_unit_n, lever_m, SUM_PARTS, step_s)
         for index, world in enumerate(worlds):
             for number, body in enumerate(world.bodies):
-                self._domain.add(index, _markers(body, index * len(world.bodies) + number, world))
+                self._domain.add(index, rows.marker_particles(body, index * len(world.bodies) + number, world))
         self._stale = True
         self._steps_on_lists = 0
         self._list_life = FEWEST_QUEUED_STEPS
 
     def advance(self, drive: Drive, substeps: int = 1) -> Array:
-        """Take `substeps` steps in each of the drive's intervals; gives each interval's impulses, (K, W, B, 6)."""
+        """Take `substeps` steps in each of the drive's intervals; gives each interval's impulses, (K, W, B, 6).
+
+        A world that becomes unstable is retired, and named in `faults`. Raises SoilError once all have.
+        """
         device = self.device
         boxes = self._begin(drive, substeps)
         done, total = 0, drive.intervals * substeps
@@ -89,12 +85,14 @@ class Soil:
             # Steps queued after a halt do nothing but cost a launch, so queue as many as the lists are likely to last.
             end = min(done + max(self._list_life - self._steps_on_lists, FEWEST_QUEUED_STEPS), total)
             device.take_steps(done, end)
-            if fault := device.control[Control.FAULT]:
-                raise SoilError(f"the soil became unstable: {CAUSES[fault]}. Try a smaller time step or a stiffer soil")
-            self._stale = device.control[Control.HALT] != NO_HALT
+            self._stale = bool(device.control[Control.HALT] != NO_HALT)
             taken = min(end, int(device.control[Control.HALT])) - done
             self._count(taken)
             done += taken
+            if device.control[Control.FAULT]:
+                self._retire_unstable()
+        if (self.steps - self._surveyed_steps).max() * self.step_s >= SURVEY_INTERVAL_S * (1 - 1e-6):
+            self._survey()
         return self._wrenches.impulses(device.wrench_sums, drive.intervals, substeps)
 
     def prepare(self, drive: Drive) -> None:
@@ -102,12 +100,30 @@ class Soil:
         self._rebuild(self._begin(drive, 1))
         self.device.set(Control.HALT, 0)
         self.device.take_steps(0, 1)
+        self.device.survey()
         self._stale = True
 
     def retire(self, world: int) -> None:
-        """Drop a world's particles; its bodies feel no force from now on."""
+        """Move a world's soil to the host; its bodies feel no force from now on."""
         self._domain.retire(world)
         self._stale = True
+
+    def faults(self) -> dict[int, str]:
+        """The worlds that have become unstable, and how."""
+        return {
+            world: f"the soil became unstable: {CAUSES[fault]}. Try a smaller time step or a stiffer soil"
+            for world, fault in enumerate(self._domain.faults.tolist())
+            if fault
+        }
+
+    def findings(self, world: int, last_s: float = math.inf) -> Findings:
+        """Over a world's last `last_s` seconds, to the nearest survey. It does not ask the device."""
+        return self._surveys.findings(world, self.step_s, last_s)
+
+    @property
+    def half_box_m(self) -> Array:
+        """(W, B, 3): the active boxes' present half sizes."""
+        return self._first_half_box_m * self._surveys.growth[:, None]
 
     def lost_particles(self, world: int) -> int:
         """How many have gone over a wall or off an open side."""
@@ -117,27 +133,111 @@ class Soil:
         """How many are being stepped now, in each world."""
         return np.diff(self.device.census[:, Census.ACTIVE_START], append=self.device.control[Control.ACTIVE_END])
 
-    def snapshot(self, world: int) -> Snapshot:
-        soil = self._domain.soil(world)
+    def snapshot(self, world: int, stored: bool = True, in_order: bool = True) -> Snapshot:
+        """`stored` includes the soil that has left the device, and `in_order` gives all of it in a lasting order."""
+        soil = self._domain.soil(world, stored)
+        active = np.arange(soil.size) < self.active_particles()[world]
+        if in_order:
+            order = np.argsort(soil.labels[:, Label.id.span], kind="stable")
+            soil, active = soil.take(order), active[order]
+        records, spacing_m = soil.records, self._spacing_m[world]
+        volume = records[:, Record.volume.span] * (1 + records[:, Record.void.span])
         return Snapshot(
-            soil.position * self._spacing_m[world] + self._corner_m[world],
-            soil.records[:, Record.velocity.span],
-            soil.records[:, Record.stress.span],
+            position_m=soil.position * spacing_m + self._corner_m[world],
+            velocity_m_s=records[:, Record.velocity.span],
+            stress_pa=records[:, Record.stress.span],
+            displacement_m=(soil.position - records[:, Record.site.span]) * spacing_m,
+            plastic_strain=records[:, Record.plastic_strain.span],
+            density_kg_m3=self.worlds[world].material.density_kg_m3 / volume,
+            active=active,
         )
+
+    def place(self, world: int, position_m: Array, stress_pa: Array, velocity_m_s: Array | None = None) -> None:
+        """Make these particles a world's only soil, each a cube of one spacing. The patch gives floor and walls."""
+        soil = soil_at(self.worlds[world], (position_m - self._corner_m[world]) / self._spacing_m[world], stress_pa)
+        soil.records[:, Record.velocity.span] = 0 if velocity_m_s is None else velocity_m_s
+        self._domain.replace(world, soil, None)
+        self._stale = True
+
+    def bed(self, world: int) -> State:
+        """The soil as it lies now, for `lay_bed`."""
+        soil = self._domain.soil(world)
+        records = soil.records[np.argsort(soil.labels[:, Label.id.span], kind="stable")]
+        # What was still in flight would make the heaps seem higher than they are.
+        settled_z = records[records[:, Record.calm.span] > 0, Record.position.first + 2]
+        # Displacements keep their precision in float32, however long the patch.
+        records[:, Record.position.span] -= records[:, Record.site.span]
+        return {
+            "records": records.astype(np.float32),
+            "made": self._domain.beds[world].made_tiles(),
+            "layout": self._layout(world),
+            "heap_m": np.array((settled_z.max(initial=-0.5) + 0.5) * self._spacing_m[world].item()),
+        }
+
+    def lay_bed(self, world: int, bed: State) -> None:
+        """Start from the bed that another run left, brought to rest."""
+        if not np.allclose(bed["layout"], self._layout(world)):
+            *sites, spacing_m, cam_clay = bed["layout"]
+            raise SoilError(
+                f"the bed has {' × '.join(f'{count:.0f}' for count in sites)} particles of "
+                f"{'Cam-Clay' if cam_clay else 'μ(I)'} soil, {spacing_m:g} m apart; this run's must be the same"
+            )
+        soil = Particles.blank(len(bed["records"]))
+        soil.records[:], soil.labels[:, Label.owner.span] = bed["records"], SOIL
+        soil.position[:] += soil.records[:, Record.site.span]
+        soil.records[:, Record.velocity.span] = soil.records[:, Record.work.span] = 0
+        soil.records[:, Record.calm.span] = AT_REST_S
+        self._domain.replace(world, soil, bed["made"])
+        self._stale = True
+
+    def state(self) -> State:
+        """All that `restore` needs, on a `Soil` built alike, to go on with the same bits."""
+        parts = {"device": self.device.state(), "domain": self._domain.state(), "surveys": self._surveys.state()}
+        return parts | attributes(self, _KEPT)
+
+    def restore(self, state: State) -> None:
+        self.device.restore(state["device"])
+        self._domain.restore(state["domain"])
+        self._surveys.restore(state["surveys"])
+        set_attributes(self, _KEPT, state)
+
+    def _layout(self, world: int) -> Array:
+        given = self.worlds[world]
+        return np.array([*given.patch.sites, given.numerics.spacing_m, given.material.cam_clay is not None])
 
     def _begin(self, drive: Drive, substeps: int) -> Array:
         """Send a drive to the device; gives the bounds (W, 2, 3) of the active boxes while it lasts."""
-        position = (drive.position_m - self._corner_m) / self._spacing_m
-        state = [position - self._domain.origins[:, None], drive.orientation, drive.twist, self._half_box, self._lever]
+        position, half_box = (drive.position_m - self._corner_m) / self._spacing_m, self.half_box_m / self._spacing_m
+        state = [position - self._domain.origins[:, None], drive.orientation, drive.twist, half_box, self._lever]
         self.device.begin_exchange(np.concatenate(state, axis=2).reshape(-1, BodyState.layout.width), drive, substeps)
         travel = drive.most_travel(substeps * self.step_s)
         w, x, y, z = np.moveaxis(drive.orientation, 2, 0)
         heading = np.abs(np.arctan2(2 * (x * y - w * z), 1 - 2 * (x * x + z * z)))
         sine, cosine = (np.minimum(np.abs(part(heading)) + travel[..., 5], 1) for part in (np.sin, np.cos))
-        length, width, height = np.moveaxis(self._half_box, 2, 0)
+        length, width, height = np.moveaxis(half_box, 2, 0)
         half = np.stack([cosine * length + sine * width, sine * length + cosine * width, height], axis=2)
         half += travel[..., :3] / self._spacing_m
         return np.stack([(position - half).min(axis=1), (position + half).max(axis=1)], axis=1)
+
+    def _retire_unstable(self) -> None:
+        faults = self.device.census[:, Census.FAULT]
+        self._domain.faults = faults.astype(np.int64)
+        self.device.set(Control.FAULT, Fault.NONE)
+        for world in np.flatnonzero(faults).tolist():
+            self.retire(world)
+        if faults.all():
+            raise SoilError(self.faults()[0])
+
+    def _survey(self) -> None:
+        volume_m3 = self._spacing_m[:, 0] ** 3
+        tallies = self.device.survey()
+        tallies[:, : Tally.buried.first] *= volume_m3
+        tallies[~self._domain.running] = 0
+        # The work of lifting each active particle by a thousandth of a spacing.
+        least_pa = np.array([2e-3 * world.least_pressure_pa for world in self.worlds])
+        least_j = least_pa * volume_m3[:, 0] * self.active_particles()
+        self._stale |= bool(self._surveys.add(tallies, self.steps - self._surveyed_steps, least_j).any())
+        self._surveyed_steps = self.steps.copy()
 
     def _rebuild(self, boxes: Array) -> None:
         self._domain.rebuild(boxes)
@@ -151,45 +251,5 @@ class Soil:
         self.active_particle_steps += steps * self.active_particles().astype(np.int64)
 
 
-def _constants(world: World, step_s: float) -> Array:
-    material, numerics = world.material, world.numerics
-    gravity_m_s2 = max(world.gravity_m_s2, LEAST_GRAVITY_M_S2)
-    calm_speed_m_s = np.sqrt(gravity_m_s2 * numerics.spacing_m)
-    sound_per_second = material.sound_speed_m_s / numerics.spacing_m
-    grain_inertia = material.grain_diameter_m * np.sqrt(material.density_kg_m3)
-    stiffest_pa = material.density_kg_m3 * material.pressure_wave_speed_m_s**2
-    bulk_divergence = scaled_spline(numerics.smoothing_ratio).bulk_divergence
-    values: dict[Column, ArrayLike] = {
-        Constants.step: step_s,
-        Constants.per_metre: 1 / numerics.spacing_m,
-        Constants.density: material.density_kg_m3,
-        Constants.gravity: (0, 0, -world.gravity_m_s2),
-        Constants.moduli: (material.bulk_modulus_pa, material.shear_modulus_pa),
-        Constants.friction: (material.static_friction, material.limiting_friction),
-        Constants.inertial_scale: grain_inertia / material.reference_inertial_number,
-        Constants.cohesion: material.cohesion_pa,
-        Constants.viscosity: numerics.artificial_viscosity * numerics.smoothing_ratio * sound_per_second,
-        Constants.parting_viscosity: numerics.bilateral_viscosity,
-        Constants.xsph: numerics.xsph,
-        Constants.ppst: (numerics.ppst_push, numerics.ppst_pull),
-        Constants.surface_threshold: numerics.free_surface_threshold * 3 / bulk_divergence,
-        Constants.calm_speeds: (calm_speed_m_s, CALM_FALL * calm_speed_m_s),
-        # At the top of its flight, a particle is that slow for half as long.
-        Constants.calm_time: 4 * CALM_FALL * calm_speed_m_s / gravity_m_s2,
-        Constants.speed_limit: material.pressure_wave_speed_m_s,
-        Constants.force_unit: LARGEST_STRAIN * stiffest_pa * numerics.spacing_m**2 / SUM_LIMIT,
-    }
-    return Constants.layout.row(values)
-
-
 def _half_box_m(body: Body) -> Array:
     return np.full(3, UNBOUNDED) if body.active_box_m is None else np.array(body.active_box_m) / 2
-
-
-def _markers(body: Body, row: int, world: World) -> Particles:
-    markers = Particles.blank(len(body.marker_position_m))
-    markers.records[:, Record.on_body.span] = body.marker_position_m / world.numerics.spacing_m
-    markers.records[:, Record.volume.span] = body.marker_volume_m3 / world.numerics.spacing_m**3
-    markers.labels[:, Label.owner.span] = row
-    markers.labels[:, Label.id.span] = -1
-    return markers

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from compute import halts
 from compute.tables import Column, DeviceArray, Layout
 from crm.lattice import Spline
+from crm.scheme import Scheme
 
 
 class Motion:
@@ -20,7 +21,7 @@ class Motion:
     position = layout.add(3)
     velocity = layout.add(3)  # m/s; of a marker, the ghost value that makes its wall hold the soil
     allowance = layout.add()  # how far it may move before the lists must be rebuilt
-    volume = layout.add()  # spacings³; 1 except on bodies
+    volume = layout.add()  # spacings³; 1 except on bodies and in Cam-Clay soil
 
 
 class Load:
@@ -39,12 +40,28 @@ class Own:
     anchor = layout.add(3)  # position at the last rebuild
     drift = layout.add(3)  # since then; summed apart from the anchor, so that slow creep is not rounded away
     viscous = layout.add(3)  # m/s², acceleration by artificial viscosity
-    xsph = layout.add(3)  # m/s, a shift, which moves the particle without changing its velocity
+    shift = layout.add(3)  # m/s, by XSPH and diffusion; it moves the particle without changing its velocity
     shear_speed = layout.add()  # m/s, of its neighbours past it
     stress = layout.add(6)  # Pa, tension positive: xx, yy, zz, xy, xz, yz
     void = layout.add()  # volume strain gained while stress-free, which must close before it bears load again
     calm = layout.add()  # s since it last moved
-    on_body = layout.add(3)  # a body marker's position in its body's frame
+    site = layout.add(3)  # where it was made, from the patch's corner
+    plastic_strain = layout.add()  # the sum of its plastic shear
+    work = layout.add(2)  # J/m³ since the last survey: plastic, and of artificial viscosity
+    consolidation = layout.add(2)  # Cam-Clay: p_c in Pa, and the specific volume
+    new_volume = layout.add()  # Cam-Clay: `Motion.volume` after this step's strain
+    depth = layout.add()  # Holmes: its distance from the wall's surface
+
+
+class Marker:
+    """One row for each marker of a body, in the order of their ids, which come before all others."""
+
+    layout = Layout()
+    on_body = layout.add(3)  # position in its body's frame
+    normal_on_body = layout.add(3)  # zero where soil does not slip
+    friction = layout.add()
+    normal = layout.add(3)  # in world axes
+    grip = layout.add(3)  # the share of the friction that is in use, along the soil's slip
 
 
 class Tag:
@@ -73,7 +90,10 @@ class Record:
     misfit = layout.add(3)
     calm = layout.add()
     volume = layout.add()
-    on_body = layout.add(3)
+    site = layout.add(3)
+    plastic_strain = layout.add()
+    work = layout.add(2)
+    consolidation = layout.add(2)
 
 
 class Label:
@@ -98,10 +118,13 @@ class Constants:
     friction = layout.add(2)  # static, limiting
     inertial_scale = layout.add()  # grain diameter × √density / I₀
     cohesion = layout.add()  # Pa
+    cam_clay = layout.add(4)  # M, κ, λ, and the least pressure that counts, in Pa
     viscosity = layout.add()  # 1/s: α h c / spacing²
     parting_viscosity = layout.add()  # 1 if viscosity acts between particles that move apart, else 0
     xsph = layout.add()
     ppst = layout.add(2)  # push, pull
+    diffusion = layout.add()
+    diffusion_fade = layout.add(2)
     surface_threshold = layout.add()
     calm_speeds = layout.add(2)  # m/s: in any direction, and up or down
     calm_time = layout.add()  # s
@@ -117,6 +140,8 @@ class Region:
     upper = layout.add(3)
     patch_lower = layout.add(3)  # soil outside these has fallen off the patch
     patch_upper = layout.add(3)
+    bed_lower = layout.add(3)  # the faces of the walls and the floor
+    bed_upper = layout.add(3)
     shift = layout.add(3)  # how far the origin moves at the next rebuild
     running = layout.add()  # 0 once the world is retired
 
@@ -147,7 +172,8 @@ class Control(IntEnum):
     BODIES = 8  # in each world
     SUBSTEPS = 9  # in each interval
     SUMS = 10  # where the wrench sums start
-    SIZE = 11
+    KEEP_ORDER = 11  # 1 makes a rebuild only list the neighbours
+    SIZE = 12
 
 
 class Census(IntEnum):
@@ -156,7 +182,8 @@ class Census(IntEnum):
     ACTIVE_START = 0  # its first active particle
     STRAY_LOWER = 1  # three each: the bounds of the active soil outside the bodies' boxes
     STRAY_UPPER = 4
-    SIZE = 7
+    FAULT = 7
+    SIZE = 8
 
 
 class Fault(IntEnum):
@@ -174,6 +201,7 @@ SUM_LIMIT = 1 << 13
 class Stepping(NamedTuple):
     """The arguments of the step kernel."""
 
+    scheme: Scheme
     spline: Spline
     motion: DeviceArray
     load: DeviceArray
@@ -182,6 +210,7 @@ class Stepping(NamedTuple):
     neighbours: DeviceArray
     constants: DeviceArray
     bodies: DeviceArray
+    markers: DeviceArray
     responses: DeviceArray
     control: DeviceArray
     step: int
@@ -190,6 +219,7 @@ class Stepping(NamedTuple):
 class Sorting(NamedTuple):
     """The arguments of the rebuild kernel."""
 
+    scheme: Scheme
     spline: Spline
     motion: DeviceArray
     load: DeviceArray
@@ -198,6 +228,7 @@ class Sorting(NamedTuple):
     neighbours: DeviceArray
     constants: DeviceArray
     bodies: DeviceArray
+    markers: DeviceArray
     regions: DeviceArray
     grids: DeviceArray  # of each world's cells, which start at its region's lower corner
     control: DeviceArray

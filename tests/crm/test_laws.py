@@ -1,36 +1,32 @@
 """One element of soil under a prescribed velocity gradient, against closed forms."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
-from compute.runtime import ti
-from crm import laws
-from crm.lattice import scaled_spline
+from crm.element import Element
+from crm.friction import cone
+from crm.lattice import derivative, scaled_spline
+from crm.model import CamClay, Material
 
 BULK_PA, SHEAR_PA = 2e6, 1e6
-
-
-@ti.kernel
-def strain_element(state: ti.types.ndarray(), gradient: ti.math.mat3, steps: int, step_s: float, cohesion_pa: float):
-    for _ in range(1):
-        stress, void = ti.Vector([state[k] for k in ti.static(range(6))]), state[6]
-        for _step in range(steps):
-            moduli, friction = ti.Vector([BULK_PA, SHEAR_PA]), ti.Vector([0.4, 0.7])
-            # 5 mm grains, 1600 kg/m³, I₀ = 0.03
-            stress, void = laws.advance_stress(
-                stress, void, gradient, step_s, moduli, friction, 0.2 / 0.03, cohesion_pa
-            )
-        for k in ti.static(range(6)):
-            state[k] = stress[k]
-        state[6] = void
+SAND = Material(1600, 18e6 / 7, 2 / 7, static_friction=0.4, limiting_friction=0.7)
+CLAY = Material(1600, 1e9, cam_clay=CamClay(1.2, 0.01, 0.05, overconsolidation=1.0))
 
 
 def strained(start, gradient, duration_s, cohesion_pa=0.0, steps=2000):
-    state = ti.ndarray(float, 7)
-    state.from_numpy(np.array(start, np.float32))
-    strain_element(state, ti.Matrix(np.array(gradient, float).tolist()), steps, duration_s / steps, cohesion_pa)
-    return state.to_numpy()
+    element = Element(replace(SAND, cohesion_pa=cohesion_pa), np.array(start[:6], float), start[6])
+    after = element.strained(np.array(gradient, float), duration_s, steps)
+    return np.array([*after.stress_pa, after.void])
+
+
+def clay_at(pressure_pa, overconsolidation=1.0):
+    clay = replace(CLAY, cam_clay=replace(CLAY.cam_clay, overconsolidation=overconsolidation))
+    return Element.under(clay, np.array(confined(pressure_pa)[:6], float))
 
 
 def confined(pressure_pa):
@@ -70,9 +66,85 @@ def test_soil_that_was_pulled_apart_bears_load_only_when_it_has_closed_again():
     assert strained(opened, -np.eye(3) / 3, 0.011)[0] == pytest.approx(-2e3, rel=1e-2)
 
 
+def test_cam_clay_compacts_along_its_compression_line_and_swells_along_the_other():
+    pressed = clay_at(1e3).strained(-np.eye(3) / 3, 0.05, 2000)
+    assert pressed.specific_volume == pytest.approx(2 * math.exp(-0.05), rel=1e-4)
+    assert pressed.pressure_pa == pytest.approx(1e3 * math.exp((2 - pressed.specific_volume) / 0.05), rel=2e-3)
+    eased = pressed.strained(np.eye(3) / 3, 0.005, 2000)
+    swelling = eased.specific_volume - pressed.specific_volume
+    assert eased.pressure_pa == pytest.approx(pressed.pressure_pa * math.exp(-swelling / 0.01), rel=5e-3)
+    assert eased.preconsolidation_pa == pressed.preconsolidation_pa
+
+
+@pytest.mark.parametrize("overconsolidation", [1, 2, 8])
+def test_undrained_cam_clay_ends_at_the_critical_state(overconsolidation):
+    critical_pa = 1e4 * (overconsolidation / 2) ** (1 - 0.01 / 0.05)
+    end = clay_at(1e4, overconsolidation).strained(np.array(shear(1), float), 0.4, 8000)
+    assert end.pressure_pa == pytest.approx(critical_pa, rel=5e-3)
+    assert end.stress_pa[4] == pytest.approx(1.2 / math.sqrt(3) * critical_pa, rel=5e-3)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_one_large_cam_clay_step_satisfies_the_implicit_equations(seed):
+    random = np.random.default_rng(seed)
+    start, squeeze, slide = clay_at(1e4, random.uniform(1, 6)), random.uniform(-0.003, 0.02), random.uniform(0.03, 0.1)
+    end = start.strained(np.diag([slide, -slide, 0]) - squeeze * np.eye(3) / 3, 1.0)
+    bulk_pa = start.specific_volume * 1e4 / 0.01
+    shear_pa = bulk_pa * CLAY.shear_modulus_pa / CLAY.bulk_modulus_pa
+    p, q, p_c = end.pressure_pa, math.sqrt(3) * (end.stress_pa[0] - end.stress_pa[1]) / 2, end.preconsolidation_pa
+    compaction, multiplier = (
+        squeeze - (p - 1e4) / bulk_pa,
+        (2 * math.sqrt(3) * shear_pa * slide / q - 1) / (6 * shear_pa),
+    )
+    assert q**2 == pytest.approx(1.2**2 * p * (p_c - p), rel=1e-4)
+    assert p_c == pytest.approx(
+        start.preconsolidation_pa * math.exp(start.specific_volume / 0.04 * compaction), rel=1e-4
+    )
+    assert compaction == pytest.approx(multiplier * 1.2**2 * (2 * p - p_c), abs=2e-6)
+
+
 @pytest.mark.parametrize(
-    ("ratio", "neighbours", "divergence"), [(1.0, 26, 3.0602), (1.2, 56, 2.9427), (1.5, 92, 3.0249)]
+    ("test", "flow"),
+    [("TRIAXIAL_COMPRESSION", [1, 1, -2]), ("TRIAXIAL_EXTENSION", [-1, -1, 2]), ("PLANE_STRAIN", [1, 0, -1])],
 )
-def test_lattice_sums_match_those_known_for_the_cubic_spline(ratio, neighbours, divergence):
-    assert scaled_spline(ratio).neighbour_count == neighbours
-    assert scaled_spline(ratio).bulk_divergence == pytest.approx(divergence, abs=1e-4)
+def test_soil_given_by_a_laboratory_s_figures_fails_on_that_mohr_coulomb_line(test, flow):
+    angle = math.radians(35)
+    friction, cohesion_pa = cone(angle, 700, test)
+    soil = replace(SAND, static_friction=friction, limiting_friction=friction, cohesion_pa=cohesion_pa)
+    principal = -Element(soil, np.array(confined(5e3)[:6], float)).strained(np.diag(flow), 0.05, 500).stress_pa[:3]
+    radius, centre = np.ptp(principal) / 2, (principal.max() + principal.min()) / 2
+    assert brentq(lambda a: centre * math.sin(a) + 700 * math.cos(a) - radius, 0, 1) == pytest.approx(angle, rel=1e-3)
+
+
+def test_a_shear_box_reads_the_angle_that_it_was_given():
+    friction, cohesion_pa = cone(math.radians(35), 700, "DIRECT_SHEAR")
+    soil = replace(SAND, static_friction=friction, limiting_friction=friction, cohesion_pa=cohesion_pa)
+    stress = Element(soil, np.array(confined(5e3)[:6], float)).strained(np.array(shear(1)), 0.1, 1000).stress_pa
+    assert stress[4] == pytest.approx(700 - stress[2] * math.tan(math.radians(35)), rel=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "ratio", "neighbours", "divergence"),
+    [
+        ("CUBIC_SPLINE", 1.0, 26, 3.0602),
+        ("CUBIC_SPLINE", 1.2, 56, 2.9427),
+        ("CUBIC_SPLINE", 1.5, 92, 3.0249),
+        ("WENDLAND", 1.3, 80, 2.9090),
+        ("QUADRATIC", 1.2, 56, 2.7933),
+    ],
+)
+def test_lattice_sums_match_those_known_from_chrono(kernel, ratio, neighbours, divergence):
+    assert scaled_spline(ratio, kernel).neighbour_count == neighbours
+    assert scaled_spline(ratio, kernel).bulk_divergence == pytest.approx(divergence, abs=1e-4)
+
+
+def test_the_quintic_is_not_cut_short():
+    quintic = scaled_spline(1.2, "QUINTIC_SPLINE")
+    assert quintic.support == pytest.approx(3.6) and quintic.bulk_divergence == pytest.approx(3, abs=0.005)
+
+
+@pytest.mark.parametrize("kernel", ["CUBIC_SPLINE", "QUADRATIC", "QUINTIC_SPLINE", "WENDLAND"])
+def test_a_pair_that_lists_may_miss_has_almost_no_gradient(kernel):
+    spline = scaled_spline(1.3, kernel)
+    peak = derivative(spline.terms, np.linspace(0, spline.support, 1000), 1).max()
+    assert derivative(spline.terms, spline.sure_reach, 1) <= 0.0171 * peak

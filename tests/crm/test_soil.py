@@ -252,7 +252,7 @@ def test_a_table_past_the_reach_of_its_indices_is_refused(monkeypatch):
 
 
 def test_worlds_that_cannot_share_kernels_are_refused():
-    with pytest.raises(ValueError, match="same smoothing ratio"):
+    with pytest.raises(ValueError, match="same `Scheme`"):
         Soil([world(), world(smoothing_ratio=1.3)], 1e-4)
 
 

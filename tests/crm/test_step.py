@@ -14,11 +14,20 @@ STEP_S = 2e-4
 VOIGT = ([0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2])
 
 
-def cubic_spline(distance, smoothing):
+def kernel(name, distance, smoothing):
+    """Its value and slope, as the textbooks write them."""
     q = distance / smoothing
-    value = np.where(q < 1, 1 - 1.5 * q**2 + 0.75 * q**3, 0.25 * np.maximum(2 - q, 0) ** 3)
-    slope = np.where(q < 1, -3 * q + 2.25 * q**2, -0.75 * np.maximum(2 - q, 0) ** 2)
-    return value / (np.pi * smoothing**3), slope / (np.pi * smoothing**4)
+    u1, u2, u3 = (np.maximum(knot - q, 0) for knot in (1, 2, 3))
+    value, slope = {
+        "CUBIC_SPLINE": (
+            np.where(q < 1, 1 - 1.5 * q**2 + 0.75 * q**3, 0.25 * u2**3),
+            np.where(q < 1, -3 * q + 2.25 * q**2, -0.75 * u2**2),
+        ),
+        "QUADRATIC": (u2**2, -2 * u2),
+        "WENDLAND": (u2**4 * (2 * q + 1), -10 * q * u2**3),
+        "QUINTIC_SPLINE": (u3**5 - 6 * u2**5 + 15 * u1**5, -5 * (u3**4 - 6 * u2**4 + 15 * u1**4)),
+    }[name]
+    return value / smoothing**3, slope / smoothing**4
 
 
 def tensors(rows):
@@ -41,13 +50,13 @@ def numpy_step(bed, particles, soil, wall_velocity):
     v, stress = particles.records[:, Record.velocity.span].copy(), tensors(particles.records[:, Record.stress.span])
     gravity = np.array([0, 0, -bed.gravity_m_s2])
 
-    lattice = (np.indices((7, 7, 7)).reshape(3, -1).T - 3) * SPACING_M
+    lattice = (np.indices((9, 9, 9)).reshape(3, -1).T - 4) * SPACING_M
     lattice_distance = np.linalg.norm(lattice, axis=1)
-    lattice_value, lattice_slope = np.array(cubic_spline(lattice_distance, smoothing)) * SPACING_M**3
+    lattice_value, lattice_slope = np.array(kernel(numerics.kernel, lattice_distance, smoothing)) * SPACING_M**3
     apart = x[soil, None] - x[None]
     distance = np.linalg.norm(apart, axis=2)
     direction = apart / np.maximum(distance, 1e-30)[..., None]
-    value, slope = cubic_spline(distance, smoothing)
+    value, slope = kernel(numerics.kernel, distance, smoothing)
     weight = value / lattice_value.sum() * volume
     gradient = (slope * volume)[..., None] * direction * 3 / -(lattice_slope @ lattice_distance)
 
@@ -55,8 +64,19 @@ def numpy_step(bed, particles, soil, wall_velocity):
     v[~soil] = 2 * wall_velocity[~soil] - share.T @ v[soil]
     v[frozen] = 0
     relative = v[None] - v[soil, None]
+    if numerics.holmes:
+        everyone = kernel(numerics.kernel, np.linalg.norm(x[:, None] - x[None], axis=2), smoothing)[0] * volume
+        own_kind = (everyone * (soil[:, None] == soil)).sum(axis=1) / everyone.sum(axis=1)
+        depth = 2 * smoothing * np.maximum(2 * own_kind - 1, 0) * ~frozen
+        beyond = 1 + depth[~soil] / np.maximum(depth[soil, None], 3**0.5 / 4 * smoothing)
+        relative[:, ~soil] = beyond[..., None] * (wall_velocity[~soil] - v[soil, None])
     mean_relative = np.einsum("ij,ija->ia", weight * soil, relative)
     velocity_gradient = np.einsum("ija,ijb->iab", relative, gradient)
+    if numerics.consistent_gradient:
+        moment = -np.einsum("ija,ijb->iab", apart, gradient)
+        trust = np.minimum(np.linalg.det(moment) / 0.1, 1)[:, None, None]
+        assert (trust == 1).mean() > 0.95
+        velocity_gradient = velocity_gradient @ np.linalg.inv(trust * moment + (1 - trust) * np.eye(3))
     rate = (velocity_gradient + velocity_gradient.transpose(0, 2, 1)) / 2
     spin = velocity_gradient - rate
     trial = stress[soil] + STEP_S * (
@@ -67,12 +87,12 @@ def numpy_step(bed, particles, soil, wall_velocity):
     pressure = np.maximum(trial_pressure, 0)
     inertial = 2 * magnitude(deviator(rate)) * SAND.grain_diameter_m * np.sqrt(density / (pressure + 1e-30))
     friction = 0.7 + (0.9 - 0.7) * inertial / (SAND.reference_inertial_number + inertial)
-    scale = np.minimum(1, (friction * pressure + SAND.cohesion_pa) / magnitude(deviator(trial)))
-    bearing = -np.einsum("ij,ij,j->i", slope, distance, volume) >= numerics.free_surface_threshold
-    stress[soil] = (scale[:, None, None] * deviator(trial) - pressure[:, None, None] * np.eye(3)) * bearing[
-        :, None, None
-    ]
-    assert 0.1 < (scale < 1).mean() < 0.9 and 0 < (pressure == 0).mean() < 0.9 and not bearing.all()
+    divergence = -np.einsum("ija,ija->i", apart, gradient)
+    in_bulk = -(lattice_slope @ lattice_distance) / lattice_value.sum()
+    bonded = np.clip(1 - (numerics.free_surface_threshold * 3 / in_bulk - divergence) / 0.8, 0, 1)
+    scale = np.minimum(1, (friction * pressure + bonded * SAND.cohesion_pa) / magnitude(deviator(trial)))
+    stress[soil] = scale[:, None, None] * deviator(trial) - pressure[:, None, None] * np.eye(3)
+    assert 0.1 < (scale < 1).mean() < 0.9 and 0 < (pressure == 0).mean() < 0.9 and bonded.min() < 1
 
     mean = np.einsum("ij,iab->jab", share, stress[soil])
     overburden = -density * np.einsum("ij,ija,a->j", share, apart[:, ~soil], gravity)
@@ -87,7 +107,7 @@ def numpy_step(bed, particles, soil, wall_velocity):
     misfit *= np.minimum(1, 0.05 / np.linalg.norm(misfit, axis=1, keepdims=True))
     # The lattice's softest zigzag has a curvature of −0.195 and a misfit of 0.83; the margin is 2.
     assert scaled_spline(1.2).bracing == pytest.approx(2 * 0.195 / 0.83**2, rel=0.02)
-    bracing = scaled_spline(1.2).bracing * (pressure * bearing)[:, None] * misfit
+    bracing = scaled_spline(1.2, numerics.kernel).bracing * pressure[:, None] * misfit
     pair[:, soil] += weight[:, soil, None] * (bracing[:, None] - bracing) / (density * SPACING_M)
     new_velocity = v[soil] + STEP_S * (pair.sum(axis=1) + gravity)
 
@@ -98,6 +118,8 @@ def numpy_step(bed, particles, soil, wall_velocity):
     crowding *= np.minimum(1, 0.05 / (np.linalg.norm(crowding, axis=1, keepdims=True) + 1e-30))
     shift = crowding * (np.clip((packing - 0.88) / 0.09, 0, 1) * 2 * smoothing * magnitude(rate))[:, None]
     shift += numerics.xsph * mean_relative
+    fade = np.clip(divergence * in_bulk / 3 - 2, 0, 1)
+    shift -= (numerics.diffusion * fade * 2 * smoothing**2 * magnitude(rate))[:, None] * gradient.sum(axis=1)
     touching = weight[:, ~soil].sum(axis=1) / (lattice_value[lattice[:, 2] < 0].sum() / lattice_value.sum())
     room = np.maximum(1 - packing, 0) * np.maximum(1 - touching, 0)
     void = np.minimum((pressure - trial_pressure) / SAND.bulk_modulus_pa, room)
@@ -105,12 +127,21 @@ def numpy_step(bed, particles, soil, wall_velocity):
     return x[soil] + STEP_S * (new_velocity + shift), new_velocity, stress[soil][:, *VOIGT], void, force
 
 
-@pytest.mark.parametrize("bilateral", [True, False])
-def test_one_step_of_disturbed_soil_under_a_tumbling_body(bilateral):
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {},
+        {"bilateral_viscosity": False},
+        {"kernel": "WENDLAND", "holmes": True, "consistent_gradient": True, "diffusion": 1.5},
+        pytest.param({"kernel": "QUADRATIC"}, marks=pytest.mark.long),
+        pytest.param({"kernel": "QUINTIC_SPLINE", "wall_layers": 4}, marks=pytest.mark.long),
+    ],
+)
+def test_one_step_of_disturbed_soil_under_a_tumbling_body(choices):
     random = np.random.default_rng(1)
     markers = block((3, 3, 2)).marker_position_m
     body = Body(markers, random.uniform(0.6, 1.2, len(markers)) * SPACING_M**3, (0.16, 1, 1))
-    bed = world((10, 7, 5), body, bilateral_viscosity=bilateral)
+    bed = world((10, 7, 5), body, **choices)
     soil = soil_of(bed, step_s=STEP_S)
     hub_m, twist = np.array([0.08, 0.07, 0.015]), np.array([0.2, -0.1, -0.3, 1.0, 2.0, -1.5])
     turn = Rotation.from_rotvec([0.2, -0.3, 0.4])

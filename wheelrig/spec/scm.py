@@ -36,7 +36,8 @@ class Scm(Section):
     """True heaps the displaced soil round the wheel; false compacts it."""
     repose_angle: Annotated[float, Field(ge=5, lt=90)] = 40.0
     """The steepest slope that stands with bulldozing, always in degrees."""
-    visualize_mesh: bool | None = no_effect()
+    visualize_mesh: bool = True
+    """Whether the surface is drawn, in the window and in saved images."""
 
     @field_validator("elastic_stiffness")
     @classmethod

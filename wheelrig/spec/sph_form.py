@@ -80,6 +80,8 @@ class SphTerrain(Section):
     """Required; as `crm.solver`."""
     visualization: Any = None
     """As `crm.visualization`."""
+    initial_bed: Any = None
+    """As in the other forms."""
     simulation: Any = no_effect()
     output: Any = no_effect()
 
@@ -101,4 +103,6 @@ def to_inline_form(terrain: Node) -> Node:
     if dimensions is not None and isinstance(dimensions.value, list) and len(dimensions.value) == 3:
         patch = Node(dict(zip(("length", "width", "depth"), dimensions.value, strict=True)), dimensions.place)
     terrain.value = {"type": Node("CRM", left_over.place_of(["type"])), "patch": patch, "crm": Node(crm, place)}
+    if (bed := left_over.take("initial_bed")) is not None:
+        terrain.value["initial_bed"] = bed
     return left_over

@@ -1,17 +1,19 @@
 """The SPH solver file."""
 
+import math
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
-from wheelrig.spec.fields import NOT_YET, Count, NonNegative, Positive, Section, TimeStep, no_effect, word
+from crm.model import KernelName
+from wheelrig.spec.fields import Count, NonNegative, Positive, Section, TimeStep, no_effect, word
 
 
 class SphSettings(Section):
     """General SPH settings."""
 
     free_surface_threshold: Annotated[float, Field(ge=0, lt=3)] = 2.0
-    """A particle is on the free surface where the divergence of position, 3 in the bulk, is below this."""
+    """Soil loses its cohesion as the divergence of position, 3 in the bulk, falls below this."""
     eos_type: Annotated[Literal["ISOTHERMAL", "TAIT"], word()] | None = no_effect()
     use_delta_sph: bool | None = no_effect()
     delta_sph_coefficient: NonNegative | None = no_effect()
@@ -24,8 +26,8 @@ class SphSettings(Section):
 class Kernel(Section):
     """Resolution and smoothing."""
 
-    kernel_type: Annotated[Literal["CUBIC_SPLINE"], word("QUADRATIC", "QUINTIC_SPLINE", "WENDLAND")] = "CUBIC_SPLINE"
-    """The smoothing kernel."""
+    kernel_type: Annotated[KernelName, word()] = "CUBIC_SPLINE"
+    """The smoothing kernel. The quintic reaches 3 smoothing lengths, and the others 2."""
     initial_spacing: Positive = 0.01
     """The distance between particles (m)."""
     d0_multiplier: Annotated[float, Field(ge=1, le=2)] = 1.2
@@ -36,22 +38,15 @@ class Discretization(Section):
     """Corrections of the SPH operators."""
 
     use_consistent_gradient_discretization: bool = False
-    """True is not supported yet."""
+    """True makes the strain rate exact for linear flow, at the surface and in disordered soil too."""
     use_consistent_laplacian_discretization: bool | None = no_effect()
-
-    @field_validator("use_consistent_gradient_discretization")
-    @classmethod
-    def _plain_gradient_only(cls, consistent: bool) -> bool:
-        if consistent:
-            raise ValueError(f"true is {NOT_YET}; allowed: false")
-        return consistent
 
 
 class BoundaryConditions(Section):
     """The markers that stand for the walls and the wheel."""
 
-    boundary_method: Annotated[Literal["ADAMI"], word("HOLMES")] = "ADAMI"
-    """How markers take their velocity and stress from the soil."""
+    boundary_method: Annotated[Literal["ADAMI", "HOLMES"], word()] = "ADAMI"
+    """How markers take their velocity from the soil."""
     num_bce_layers: Annotated[int, Field(ge=2, le=10)] = 3
     """Layers of markers under each surface; more are used if the kernel reaches deeper."""
 
@@ -77,14 +72,15 @@ class ProximitySearch(Section):
     """Lists are rebuilt when the soil's motion calls for it."""
 
 
-ShiftingMethod = Literal["NONE", "PPST", "XSPH", "PPST_XSPH"]
+ShiftingMethod = Literal["NONE", "PPST", "XSPH", "PPST_XSPH", "DIFFUSION", "DIFFUSION_XSPH"]
 
 
 class ParticleShifting(Section):
     """Small moves that keep the particles evenly spread."""
 
-    shifting_method: Annotated[ShiftingMethod, word("DIFFUSION", "DIFFUSION_XSPH")] = "XSPH"
-    """XSPH follows the neighbours' mean velocity; PPST pushes overlapping particles apart."""
+    shifting_method: Annotated[ShiftingMethod, word()] = "XSPH"
+    """XSPH follows the neighbours' mean velocity; PPST pushes overlapping particles apart; DIFFUSION moves them
+    to where they are sparser."""
     shifting_xsph_eps: Annotated[float, Field(ge=0, le=1)] = 0.5
     """The strength of XSPH."""
     shifting_ppst_push: NonNegative = 3.0
@@ -92,9 +88,20 @@ class ParticleShifting(Section):
     shifting_ppst_pull: NonNegative = 1.0
     """The strength of PPST between particles that are too far apart."""
     shifting_beta_implicit: NonNegative | None = no_effect()
-    shifting_diffusion_A: NonNegative | None = no_effect()
-    shifting_diffusion_AFSM: NonNegative | None = no_effect()
-    shifting_diffusion_AFST: NonNegative | None = no_effect()
+    shifting_diffusion_A: NonNegative = 1.0
+    """The strength of DIFFUSION."""
+    shifting_diffusion_AFSM: NonNegative = 3.0
+    """The divergence of position from which DIFFUSION acts in full."""
+    shifting_diffusion_AFST: NonNegative = Field(default=2.0, validate_default=True)
+    """That under which it does not act; less than `shifting_diffusion_AFSM`."""
+
+    @field_validator("shifting_diffusion_AFST")
+    @classmethod
+    def _fades_towards_the_surface(cls, least: float, info: ValidationInfo) -> float:
+        whole = info.data.get("shifting_diffusion_AFSM", math.inf)
+        if least >= whole and "DIFFUSION" in info.data.get("shifting_method", ""):
+            raise ValueError(f"must be less than `shifting_diffusion_AFSM` ({whole:g}) but is {least:g}")
+        return least
 
 
 class Viscosity(Section):

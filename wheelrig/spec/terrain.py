@@ -5,16 +5,16 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, SerializerFunctionWrapHandler, ValidationInfo, field_validator, model_serializer
 
 from wheelrig.spec.display import SoilVisualization
-from wheelrig.spec.fields import Density, Friction, NonNegative, Positive, Section, no_effect, not_zero, plausible, word
+from wheelrig.spec.fields import Friction, NonNegative, Positive, Section, no_effect, not_zero, word
 from wheelrig.spec.granular import Granular
 from wheelrig.spec.scm import Scm
+from wheelrig.spec.soil import SoilProperties
 from wheelrig.spec.sph_solver import SphSolver
 
 # The settings of each kind are under its name in lower case.
 KINDS = ("RIGID", "SCM", "GRANULAR", "CRM")
 # These have a floor, and are left to settle before the wheel is lowered.
 BEDS = ("GRANULAR", "CRM")
-DEFAULT_FRICTION = 0.7
 
 Extent = Annotated[Positive, not_zero("there would be no terrain")]
 
@@ -39,44 +39,6 @@ class Rigid(Section):
     """The speed of a rebound, as a share of the speed of the impact."""
     Young_modulus: NonNegative | None = no_effect()
     """The contact is perfectly rigid."""
-
-
-class SoilProperties(Section):
-    """Elastic soil that yields by the μ(I) law, with cohesion."""
-
-    rheology_model: Annotated[Literal["MU_OF_I"], word("MCC")] = "MU_OF_I"
-    """The yield law."""
-    density: Density = 1000.0
-    """Bulk density (kg/m³)."""
-    Young_modulus: Annotated[Positive, plausible("in Pa", least=1e4)] = 1e6
-    """In Pa. The safe step falls as its square root grows."""
-    Poisson_ratio: Annotated[float, Field(gt=-1, lt=0.5)] = 0.3
-    """Of the elastic response."""
-    mu_fric_s: Friction = DEFAULT_FRICTION
-    """The friction coefficient at rest."""
-    mu_fric_2: Friction = Field(default=DEFAULT_FRICTION, validate_default=True)
-    """The friction coefficient in fast flow; at least `mu_fric_s`."""
-    mu_I0: Annotated[Positive, not_zero("μ(I) would be 0/0 at rest; for constant friction make both μ equal")] = 0.03
-    """The inertial number at which friction is halfway between the two."""
-    average_diam: Annotated[NonNegative, plausible("in m", most=0.1)] = 0.005
-    """The grain diameter in the inertial number (m)."""
-    cohesion_coefficient: NonNegative = 0.0
-    """Cohesion (Pa)."""
-    mcc_M: NonNegative | None = no_effect()
-    mcc_kappa: NonNegative | None = no_effect()
-    mcc_lambda: NonNegative | None = no_effect()
-    mcc_v_lambda: NonNegative | None = no_effect()
-
-    @field_validator("mu_fric_2")
-    @classmethod
-    def _friction_does_not_fall_with_speed(cls, limiting: float, info: ValidationInfo) -> float:
-        static = info.data.get("mu_fric_s", 0.0)
-        if limiting < static:
-            found = f"{limiting:g}" + (", Chrono's default" if limiting == DEFAULT_FRICTION else "")
-            raise ValueError(
-                f"must be at least `mu_fric_s` ({static:g}) but is {found}; make them equal for constant friction"
-            )
-        return limiting
 
 
 class BoxWalls(Section):
@@ -128,6 +90,8 @@ class Terrain(Section):
     granular: Granular = Field(default_factory=Granular)
     crm: Crm | None = Field(default=None, validate_default=True)
     """Required for CRM."""
+    initial_bed: str | None = None
+    """The `bed.h5` that an earlier run left, to start on in place of untouched ground. Not for RIGID."""
 
     @property
     def soil(self) -> Crm:

@@ -2,24 +2,44 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from coupling import markers
 from coupling.interface import Terrain
-from crm.lattice import scaled_spline, stable_step_s
+from crm.lattice import spline_of, stable_step_s
 from crm.model import Body, World
 from crm.model import Patch as Bed
 from wheelrig.spec import Specification
 from wheelrig.terrains import soil_model
-from wheelrig.terrains.extent import wheel_extent_m
-from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Patch, Placement, StepLimits, Steps, by, usual_rear_m
+from wheelrig.terrains.beds import initial_bed
+from wheelrig.terrains.extent import hub_starts_m
+from wheelrig.terrains.kind import (
+    LEAST_GAP_M,
+    Hardware,
+    Memory,
+    Patch,
+    Placement,
+    StepLimits,
+    Steps,
+    by,
+    duration_s,
+    usual_rear_m,
+    word_bytes,
+)
 from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
+from wheelrig.wheels import Wheel
 
-# Frozen soil and walls around the active soil, in spacings on each side, on average.
+# Frozen soil around the active soil, in spacings on each side, on average.
 HALO = 6
-BYTES_PER_PARTICLE = 330
+# For each particle on the device, with the room that the tables keep for growth: in the tables, and for each neighbour
+# on the lattice in the lists.
+WORDS_PER_PARTICLE = 120
+BYTES_PER_NEIGHBOUR = 8
+# On the host: a stored particle, and the copies that a checkpoint or the closing files make of every one.
+STORED_BYTES = 240
+COPIED_BYTES = 600
 
 # Describing a run and building it need the same markers, as do most worlds of a batch.
 _sample = functools.lru_cache(maxsize=4)(markers.sample)
@@ -29,8 +49,9 @@ check = soil_model.check
 
 
 def landing_gap_m(spec: Specification) -> float:
-    """How far above the surface the wheel starts: beyond the soil's reach."""
-    return max(LEAST_GAP_M, soil_model.support_m(spec))
+    """How far above the surface the wheel starts: beyond the soil's reach, and over what an earlier run heaped up."""
+    bed = initial_bed(spec)
+    return max(LEAST_GAP_M, soil_model.support_m(spec)) + (0.0 if bed is None else float(bed["heap_m"]))
 
 
 def patch(spec: Specification) -> Patch:
@@ -38,7 +59,8 @@ def patch(spec: Specification) -> Patch:
 
 
 def step_limits(spec: Specification) -> StepLimits:
-    integration, safe_s = spec.terrain.soil.solver.integration, _safe_step_s(spec)
+    integration = spec.terrain.soil.solver.integration
+    safe_s = min(_safe_step_s(spec, each.wheel) for each in spec.wheels)
     given_s = None if integration.use_variable_time_step else integration.time_step
     return StepLimits(safe_s, safe_s, given_s or math.inf)
 
@@ -47,33 +69,56 @@ def preferred_hardware(specs: Sequence[Specification]) -> Hardware:
     return Hardware()
 
 
+def memory_bytes(spec: Specification) -> Memory:
+    """With the active boxes at their first size."""
+    numerics, patch, active = soil_model.numerics(spec), soil_model.sites(spec), soil_model.active_sites(spec)
+    soil = np.minimum(np.add(active, [2 * HALO, 2 * HALO, HALO]), patch)
+    with_walls = soil + numerics.wall_layers * (soil == patch) * [2, 2, 1]
+    on_device = with_walls.prod() + sum(len(_markers(spec, each.wheel).volume_m3) for each in spec.wheels)
+    speed_m_s = top_speed_m_s(spec)
+    travel = speed_m_s * duration_s(spec) / numerics.spacing_m if speed_m_s else 0.0
+    stored = min(travel, patch[0] - soil[0]) * soil[1] * soil[2]
+    particle_bytes = WORDS_PER_PARTICLE * word_bytes(spec) + BYTES_PER_NEIGHBOUR * spline_of(numerics).neighbour_count
+    return Memory(round(on_device * particle_bytes), round(stored * STORED_BYTES + (stored + on_device) * COPIED_BYTES))
+
+
+def batch_key(spec: Specification) -> Hashable:
+    """What `crm.scheme` compiles in."""
+    numerics = soil_model.numerics(spec)
+    return (
+        *(numerics.kernel, numerics.smoothing_ratio, numerics.diffusion > 0, numerics.consistent_gradient),
+        *(numerics.holmes, spec.terrain.soil.soil_properties.rheology_model),
+        any(each.wheel.soil_friction is not None for each in spec.wheels),
+    )
+
+
 def describe(spec: Specification) -> list[str]:
     numerics, box_m, active = soil_model.numerics(spec), soil_model.active_box_m(spec), soil_model.active_sites(spec)
-    wheel_markers = _wheel_markers(spec)
-    on_device = (active[0] + 2 * HALO) * (active[1] + 2 * HALO) * (active[2] + HALO // 2) + len(wheel_markers.volume_m3)
-    list_bytes = 8 * scaled_spline(numerics.smoothing_ratio).neighbour_count
+    on_wheels = [_markers(spec, each.wheel) for each in spec.wheels]
+    grows = " to begin with" if spec.coupling.crm.active_domain.type == "AUTO" else ""
+    friction = spec.wheel.soil_friction
     return [
         f"Soil: {by(_size_m(spec))} m at a spacing of {1e3 * numerics.spacing_m:.4g} mm; "
-        + (f"active box {by(box_m)} m" if box_m else "all of it active"),
+        + (f"active box {by(box_m)} m{grows}" if box_m else "all of it active"),
         f"Particles: about {math.prod(active):,} active of {math.prod(soil_model.sites(spec)):,}, "
-        f"{len(wheel_markers.volume_m3):,} markers on the wheel; "
-        f"about {math.ceil(on_device * (BYTES_PER_PARTICLE + list_bytes) / 1e6):,} MB",
-        *wheel_markers.notes,
+        f"{sum(len(each.volume_m3) for each in on_wheels):,} markers on the wheel, on which soil "
+        + ("does not slip" if friction is None else f"slips with a friction of {friction:g}"),
+        *dict.fromkeys(note for each in on_wheels for note in each.notes),
     ]
 
 
 def build(specs: Sequence[Specification], placements: Sequence[Placement], steps: Steps) -> Terrain:
     for spec in specs:
-        solver, first = spec.terrain.soil.solver, specs[0].terrain.soil.solver
-        if solver.kernel.d0_multiplier != first.kernel.d0_multiplier:
-            raise spec.problem("terrain.crm.solver.kernel.d0_multiplier", "must be the same in all runs of a batch")
+        if batch_key(spec) != batch_key(specs[0]):
+            raise spec.problem(
+                "terrain.crm.solver",
+                "must have the same kernel, d0_multiplier, gradient, walls and use of DIFFUSION in all runs of a "
+                "batch, which must also agree in rheology_model and in whether the wheel has a friction",
+            )
     worlds = [_world(spec, placement) for spec, placement in zip(specs, placements, strict=True)]
     from coupling.soil import SoilTerrain
 
-    start_m = [
-        [(place.hub_x_m, place.centre_y_m, place.surface_z_m + landing_gap_m(spec) + wheel_extent_m(spec)[2] / 2)]
-        for spec, place in zip(specs, placements, strict=True)
-    ]
+    start_m = [hub_starts_m(spec, placement) for spec, placement in zip(specs, placements, strict=True)]
     return SoilTerrain(worlds, steps.rig_s, steps.terrain_substeps, np.array(start_m))
 
 
@@ -83,8 +128,8 @@ def _size_m(spec: Specification) -> tuple[float, float, float]:
     return length, width, depth
 
 
-def _safe_step_s(spec: Specification) -> float:
-    material, numerics, wheel = soil_model.material(spec), soil_model.numerics(spec), spec.wheel
+def _safe_step_s(spec: Specification, wheel: Wheel) -> float:
+    material, numerics = soil_model.material(spec), soil_model.numerics(spec)
 
     # A wheel that is light enough to matter sinks no deeper than the kernel reaches; one that only spins lightly may
     # be pressed far in.
@@ -96,21 +141,34 @@ def _safe_step_s(spec: Specification) -> float:
     return stable_step_s(material, numerics, top_speed_m_s(spec), mobility)
 
 
-def _wheel_markers(spec: Specification) -> markers.Markers:
+def _markers(spec: Specification, wheel: Wheel) -> markers.Markers:
     numerics = soil_model.numerics(spec)
     try:
-        return _sample(spec.wheel.shape, numerics.spacing_m, numerics.wall_layers)
+        return _sample(wheel.shape, numerics.spacing_m, numerics.wall_layers)
     except markers.MarkerError as error:
         raise spec.problem(soil_model.SPACING_KEY, str(error)) from error
 
 
+def _body(spec: Specification, wheel: Wheel) -> Body:
+    sampled = _markers(spec, wheel)
+    return Body(
+        marker_position_m=sampled.position_m,
+        marker_volume_m3=sampled.volume_m3,
+        active_box_m=soil_model.active_box_m(spec, wheel),
+        box_grows=spec.coupling.crm.active_domain.type == "AUTO",
+        friction=wheel.soil_friction,
+        marker_normal=sampled.normal,
+    )
+
+
 def _world(spec: Specification, placement: Placement) -> World:
-    crm, wheel_markers = spec.terrain.soil, _wheel_markers(spec)
+    crm = spec.terrain.soil
     corner_m = placement.rear_x_m, placement.centre_y_m - _size_m(spec)[1] / 2, placement.surface_z_m
     return World(
         material=soil_model.material(spec),
         numerics=soil_model.numerics(spec),
         patch=Bed(corner_m, soil_model.sites(spec), (*crm.box_walls.x, *crm.box_walls.y), crm.depth_based_pressure),
         gravity_m_s2=spec.gravity_m_s2,
-        bodies=(Body(wheel_markers.position_m, wheel_markers.volume_m3, soil_model.active_box_m(spec)),),
+        bodies=tuple(_body(spec, each.wheel) for each in spec.wheels),
+        slope_rad=soil_model.slope_rad(spec),
     )

@@ -2,16 +2,23 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
 
 from coupling import markers
-from crm.model import Material, Numerics
+from crm.lattice import scaled_spline
+from crm.model import CamClay, Material, Numerics
 from wheelrig.spec import SpecError, Specification
 from wheelrig.terrains.extent import Size, wheel_extent_m, width_refusals
+from wheelrig.wheels import Wheel
 
 SPACING_KEY = "terrain.crm.solver.kernel.initial_spacing"
 # AUTO is this many times the wheel's half extents, on each side of the hub.
 AUTO_BOX = 2.5
 FEWEST_LAYERS = 3
+# The preconsolidation of Chrono's Cam-Clay bed when its pressure does not go by depth.
+CHRONO_BED_PA = 1010.0
 # The neighbour table is indexed with 32 bits.
 MOST_PARTICLES = 10_000_000
 # Positions on the device are float32; a patch that is all active must not outgrow their precision.
@@ -29,7 +36,24 @@ def material(spec: Specification) -> Material:
         reference_inertial_number=soil.mu_I0,
         grain_diameter_m=soil.average_diam,
         cohesion_pa=soil.cohesion_coefficient,
+        cam_clay=_cam_clay(spec),
     )
+
+
+def _cam_clay(spec: Specification) -> CamClay | None:
+    soil = spec.terrain.soil.soil_properties
+    if soil.rheology_model != "MCC":
+        return None
+    assert soil.mcc_M and soil.mcc_kappa and soil.mcc_lambda and soil.mcc_v_lambda
+    clay = CamClay(soil.mcc_M, soil.mcc_kappa, soil.mcc_lambda, soil.mcc_v_lambda)
+    if soil.mcc_OCR is not None:
+        return replace(clay, overconsolidation=soil.mcc_OCR)
+    return clay if spec.terrain.soil.depth_based_pressure else replace(clay, least_preconsolidation_pa=CHRONO_BED_PA)
+
+
+def slope_rad(spec: Specification) -> float:
+    along, _, down = spec.gravity_vector_m_s2
+    return math.atan2(-along, abs(down))
 
 
 def numerics(spec: Specification) -> Numerics:
@@ -40,19 +64,28 @@ def numerics(spec: Specification) -> Numerics:
         spacing_m=solver.kernel.initial_spacing,
         smoothing_ratio=solver.kernel.d0_multiplier,
         # Fewer would not fill the kernel of a particle that lies against them, and soil would leak through.
-        wall_layers=max(solver.boundary_conditions.num_bce_layers, math.ceil(2 * solver.kernel.d0_multiplier - 0.5)),
+        wall_layers=max(solver.boundary_conditions.num_bce_layers, math.ceil(_support(spec) - 0.5)),
         artificial_viscosity=solver.viscosity.artificial_viscosity,
         bilateral_viscosity=solver.viscosity.viscosity_method == "ARTIFICIAL_BILATERAL",
         xsph=shifting.shifting_xsph_eps * xsph,
         ppst_push=shifting.shifting_ppst_push * ppst,
         ppst_pull=shifting.shifting_ppst_pull * ppst,
         free_surface_threshold=solver.sph.free_surface_threshold,
+        kernel=solver.kernel.kernel_type,
+        diffusion=shifting.shifting_diffusion_A * ("DIFFUSION" in shifting.shifting_method),
+        diffusion_fade=(shifting.shifting_diffusion_AFST, shifting.shifting_diffusion_AFSM),
+        consistent_gradient=solver.discretization.use_consistent_gradient_discretization,
+        holmes=solver.boundary_conditions.boundary_method == "HOLMES",
     )
 
 
-def support_m(spec: Specification) -> float:
+def _support(spec: Specification) -> float:
     kernel = spec.terrain.soil.solver.kernel
-    return 2 * kernel.d0_multiplier * kernel.initial_spacing
+    return scaled_spline(kernel.d0_multiplier, kernel.kernel_type).support
+
+
+def support_m(spec: Specification) -> float:
+    return _support(spec) * spec.terrain.soil.solver.kernel.initial_spacing
 
 
 def sites(spec: Specification) -> tuple[int, int, int]:
@@ -61,24 +94,27 @@ def sites(spec: Specification) -> tuple[int, int, int]:
     return round(patch.length / spacing_m), round(patch.width / spacing_m), round(spec.terrain.depth_m / spacing_m)
 
 
-def active_box_m(spec: Specification) -> Size | None:
+def active_box_m(spec: Specification, wheel: Wheel | None = None) -> Size | None:
+    """Of a wheel, by default the first. AUTO starts at this size."""
     domain = spec.coupling.crm.active_domain
     if domain.type != "AUTO":
         return domain.size if domain.type == "BOX" else None
-    length, width, height = (max(AUTO_BOX * extent, extent + 4 * support_m(spec)) for extent in wheel_extent_m(spec))
+    extents_m = wheel_extent_m(spec, wheel)
+    length, width, height = (max(AUTO_BOX * extent, extent + 4 * support_m(spec)) for extent in extents_m)
     return length, width, height
 
 
 def active_sites(spec: Specification) -> tuple[int, int, int]:
-    """The most soil that the box holds while the wheel stands on the surface, in spacings."""
+    """The most soil that the boxes span while the wheels stand on the surface, in spacings."""
     box_m, patch = active_box_m(spec), sites(spec)
     if box_m is None:
         return patch
     spacing_m = spec.terrain.soil.solver.kernel.initial_spacing
     below_surface_m = (box_m[2] - wheel_extent_m(spec)[2]) / 2
+    apart_m = np.ptp([each.offset_m[:2] for each in spec.wheels], axis=0)
     length, width, depth = (
         min(math.ceil(size_m / spacing_m), most)
-        for size_m, most in zip((*box_m[:2], below_surface_m), patch, strict=True)
+        for size_m, most in zip((*(box_m[:2] + apart_m), below_surface_m), patch, strict=True)
     )
     return length, width, depth
 
@@ -99,8 +135,19 @@ def _refusals(spec: Specification) -> Iterator[SpecError]:
                 "enlarge the patch or reduce `initial_spacing`",
             )
     yield from width_refusals(spec, sites(spec)[1] * spacing_m)
-    box_m, least_m = active_box_m(spec), [extent + 2 * support_m(spec) for extent in wheel_extent_m(spec)]
-    if box_m and any(size < least - 1e-9 for size, least in zip(box_m, least_m, strict=True)):
+    soil, slope = material(spec), slope_rad(spec)
+    floor_pa = soil.density_kg_m3 * spec.gravity_m_s2 * spec.terrain.depth_m
+    cohesion_pa = 0.0 if soil.cam_clay else soil.cohesion_pa
+    if floor_pa * (abs(math.sin(slope)) - soil.steady_friction * math.cos(slope)) > cohesion_pa:
+        yield spec.problem(
+            "test.slope",
+            f"is {math.degrees(slope):.3g}°, on which the whole bed would slide; "
+            f"without cohesion this soil stands at up to {math.degrees(math.atan(soil.steady_friction)):.3g}°",
+        )
+    extents_m = np.max([wheel_extent_m(spec, each.wheel) for each in spec.wheels], axis=0)
+    box_m, least_m = active_box_m(spec), extents_m + 2 * support_m(spec)
+    is_given = spec.coupling.crm.active_domain.type == "BOX"
+    if box_m and is_given and any(size < least - 1e-9 for size, least in zip(box_m, least_m, strict=True)):
         yield spec.problem(
             "coupling.crm.active_domain.size",
             f"is {list(box_m)}, so the wheel would touch frozen soil; allowed: at least "
@@ -115,6 +162,7 @@ def _refusals(spec: Specification) -> Iterator[SpecError]:
             + ("a smaller active box" if box_m else "`coupling.crm.active_domain.type: AUTO`"),
         )
     try:
-        markers.estimate_count(spec.wheel.shape, spacing_m, numerics(spec).wall_layers)
+        for each in spec.wheels:
+            markers.estimate_count(each.wheel.shape, spacing_m, numerics(spec).wall_layers)
     except markers.MarkerError as error:
         yield spec.problem(SPACING_KEY, str(error))

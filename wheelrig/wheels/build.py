@@ -127,7 +127,8 @@ def _assembly(
     _check_reference_radius(radius_m, shape, "reference_radius")
     if assumed := [key for key in ("mass", "inertia") if getattr(given, key) is None]:
         description += f"; default {' and '.join(assumed)}"
-    return Wheel(description, mass_kg, given.inertia or inertia, mass_kg, radius_m, shape, **_material(given))
+    surface = _material(given) | {"soil_friction": given.friction}
+    return Wheel(description, mass_kg, given.inertia or inertia, mass_kg, radius_m, shape, **surface)
 
 
 def _material(given: AssemblyParameters | ContactMaterial) -> dict[str, Any]:

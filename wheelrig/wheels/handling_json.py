@@ -40,6 +40,8 @@ class _HandlingTire(FileModel):
     """The kind of file."""
     friction: Positive = Field(0.8, alias="Coefficient of Friction")
     """Of the road on which the tire was measured. The curves are scaled by the test road's friction over this."""
+    visualization: dict[str, Any] | None = Field(None, alias="Visualization")
+    """For drawing only."""
 
 
 class _WeighedTire(_HandlingTire):

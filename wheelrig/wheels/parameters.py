@@ -36,10 +36,11 @@ class AssemblyParameters(FileModel):
     reference_radius: Positive | None = None
     """The radius that slip and sinkage refer to (m). Default: the tips."""
     friction: Annotated[float, Field(ge=0, le=3)] | None = None
-    """Of the wheel's surface; a contact takes the smaller of this and the terrain's. Default: 0.8 for Viper_wheel;
-    otherwise the terrain's."""
+    """Coulomb's coefficient of the wheel's surface. On CRM, soil slips on it at this, and not at all if it is omitted.
+    On RIGID and GRANULAR, a contact takes the smaller of this and the terrain's; omitted, it is 0.8 for Viper_wheel
+    and otherwise the terrain's."""
     restitution: Share | None = None
-    """Likewise. Default: 0.01 for Viper_wheel; otherwise the terrain's."""
+    """On RIGID and GRANULAR, likewise. Default: 0.01 for Viper_wheel; otherwise the terrain's."""
 
 
 class ViperParameters(AssemblyParameters):

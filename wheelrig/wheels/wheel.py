@@ -37,6 +37,7 @@ class Wheel:
     # A contact takes the smaller of these and the terrain's, so the defaults leave the choice to the terrain.
     friction: float = math.inf
     restitution: float = 1.0
+    soil_friction: float | None = None  # Coulomb's coefficient against SPH soil; None lets none slip
     tire: "Tire | None" = None  # a handling tire, which meets the road in the shape's stead
     notes: tuple[str, ...] = ()  # for the user at start-up
 

@@ -1,0 +1,93 @@
+"""What passes between one soil particle and one marker. Both sides call these, so that action equals reaction.
+
+A marker with a normal lets soil slip: the pair then sees velocity and pushes only along that normal, and Coulomb
+friction acts across it. A normal's sign does not matter, so a blade one marker thick works from both sides.
+"""
+
+from compute.runtime import ti
+from compute.tables import read, write
+from crm import laws, lists
+from crm.state import Marker, Motion, Own, Tag
+
+# Holmes's least distance of a particle from the wall, in smoothing lengths.
+LEAST_DEPTH = 3**0.5 / 4
+
+
+@ti.func
+def normal_of(soil: ti.template(), marker):
+    """Zero where soil does not slip."""
+    normal = ti.Vector.zero(float, 3)
+    if read(soil.tags, marker, Tag.owner) >= 0:
+        normal = read(soil.markers, read(soil.tags, marker, Tag.id), Marker.normal)
+    return normal
+
+
+@ti.func
+def felt(soil: ti.template(), marker, vector):
+    """The part of a velocity or a force that passes between a marker and the soil, friction aside."""
+    result = vector
+    if ti.static(soil.scheme.friction):
+        normal = normal_of(soil, marker)
+        result = ti.select(normal.norm_sqr() > 0, normal * normal.dot(vector), vector)
+    return result
+
+
+@ti.func
+def relative_velocity(soil: ti.template(), particle, marker):
+    """Of the soil that the marker stands for, seen from the particle."""
+    relative = read(soil.motion, marker, Motion.velocity) - read(soil.motion, particle, Motion.velocity)
+    if ti.static(soil.scheme.holmes):
+        least = ti.static(LEAST_DEPTH * soil.spline.smoothing)
+        relative *= 1 + read(soil.own, marker, Own.depth) / ti.max(read(soil.own, particle, Own.depth), least)
+    return felt(soil, marker, relative)
+
+
+@ti.func
+def push(soil: ti.template(), marker, stress_sum, kernel_gradient):
+    """On the particle: (σ + σ_marker)·∇W, or its normal part and the friction."""
+    force = felt(soil, marker, laws.traction(stress_sum, kernel_gradient))
+    if ti.static(soil.scheme.friction):
+        normal = normal_of(soil, marker)
+        if normal.norm_sqr() > 0:
+            row = read(soil.tags, marker, Tag.id)
+            pressing = normal_pressure(stress_sum, normal) * ti.abs(normal.dot(kernel_gradient))
+            force -= pressing * read(soil.markers, row, Marker.friction) * read(soil.markers, row, Marker.grip)
+    return force
+
+
+@ti.func
+def normal_pressure(stress, normal):
+    return laws.positive_part(-normal.dot(laws.traction(stress, normal)))
+
+
+@ti.func
+def advance_grip(soil: ti.template(), marker, stress, slip, shear_modulus):
+    """A spring, as stiff as one spacing of soil, that slides at μ × pressure. `slip` is one step's."""
+    row = read(soil.tags, marker, Tag.id)
+    normal = read(soil.markers, row, Marker.normal)
+    strength = read(soil.markers, row, Marker.friction) * normal_pressure(stress, normal)
+    trial = read(soil.markers, row, Marker.grip) * strength + shear_modulus * slip
+    tangential = trial - normal * normal.dot(trial)
+    write(soil.markers, row, Marker.grip, tangential / ti.max(tangential.norm(laws.TINY), strength))
+
+
+@ti.func
+def weight_sum(soil: ti.template(), particle, begin, end):
+    """Σ V W over part of a list."""
+    position = read(soil.motion, particle, Motion.position)
+    total = 0.0
+    for slot in range(begin, end):
+        other = lists.neighbour(soil.neighbours, particle, slot)
+        offset = laws.separation(soil.scheme, read(soil.motion, other, Motion.position), position)
+        total += read(soil.motion, other, Motion.volume) * laws.smooth(soil.spline, offset)[0]
+    return ti.static(soil.spline.value_scale) * total
+
+
+@ti.func
+def set_depth(soil: ti.template(), particle, is_soil: ti.template()):
+    """d = support × (2χ − 1), where χ is the share of the kernel that its own kind fills (Holmes et al. 2011)."""
+    soil_end, list_end = read(soil.tags, particle, Tag.soil_neighbours), read(soil.tags, particle, Tag.neighbours)
+    of_soil, of_markers = weight_sum(soil, particle, 0, soil_end), weight_sum(soil, particle, soil_end, list_end)
+    itself = ti.static(soil.spline.own_value) * read(soil.motion, particle, Motion.volume)
+    share = (itself + (of_soil if ti.static(is_soil) else of_markers)) / (itself + of_soil + of_markers)
+    write(soil.own, particle, Own.depth, ti.static(soil.spline.support) * laws.positive_part(2 * share - 1))

@@ -1,0 +1,69 @@
+"""Saving the soil, starting on an old bed, and worlds that fail alone."""
+
+import numpy as np
+import pytest
+from beds import block, drive, soil_of, world
+
+from crm.model import SoilError
+from crm.state import Label, Record
+
+BOXED = block(box_m=(0.2, 0.2, 0.4))
+
+
+def plough(soil, first, end, worlds=1):
+    """Drag a block through the top of the bed, for the exchanges from `first` to `end`."""
+    twist, exchange_s = np.array([2, 0, -0.25, 0, 0, 0]), 14 * soil.step_s
+    places = [np.array([0.1, 0.09, 0.03]) + twist[:3] * exchange_s * number for number in range(first, end)]
+    return np.array([soil.advance(drive(place, twist, worlds=worlds), 14) for place in places])
+
+
+def test_a_restored_soil_goes_on_with_the_same_bits():
+    worlds = world((40, 9, 6), BOXED), world((40, 10, 5), BOXED, 1.62)
+    unbroken, taken = soil_of(*worlds), []
+    # This leaves soil on the host, which the box comes back to.
+    unbroken.prepare(drive((0.7, 0.09, 0.1), worlds=2))
+    for number in range(18):
+        taken.append((plough(unbroken, number, number + 1, 2), unbroken.state()))
+    assert unbroken._domain.beds[0].stored().size and not all(state["stale"] for _, state in taken)
+    for cut in (0, 7, 12, 13):
+        resumed = soil_of(*worlds)
+        resumed.restore(taken[cut][1])
+        assert np.array_equal(plough(resumed, cut + 1, 18, 2), np.concatenate([each for each, _ in taken[cut + 1 :]]))
+        assert np.array_equal(resumed.snapshot(1).position_m, unbroken.snapshot(1).position_m)
+        assert resumed.findings(0).plastic_work_j == unbroken.findings(0).plastic_work_j > 0
+
+
+def test_a_bed_that_was_left_is_laid_again_as_it_was():
+    first, second = soil_of(world((40, 9, 6), BOXED)), soil_of(world((40, 9, 6), BOXED))
+    plough(first, 0, 12)
+    first.retire(0)
+    second.prepare(drive((0.1, 0.09, 0.03)))
+    second.lay_bed(0, first.bed(0))
+    left, laid = first.snapshot(0), second.snapshot(0)
+    assert np.abs(left.displacement_m).max() > 0.02
+    for name in ("position_m", "stress_pa"):
+        np.testing.assert_allclose(
+            np.sort(getattr(laid, name), axis=0), np.sort(getattr(left, name), axis=0), atol=1e-7
+        )
+    # All of the bed is made once the box has been everywhere, and none of it twice.
+    for x_m in np.arange(0.1, 0.8, 0.1):
+        second.prepare(drive((x_m, 0.09, 0.1)))
+    assert len(second.snapshot(0).position_m) + first.lost_particles(0) == 40 * 9 * 6
+
+
+def test_a_bed_of_another_size_is_refused():
+    with pytest.raises(SoilError, match="10 × 9 × 6 particles of μ"):
+        soil_of(world((11, 9, 6))).lay_bed(0, soil_of(world()).bed(0))
+
+
+def test_an_unstable_world_leaves_the_others_running():
+    batch, alone = soil_of(world((20, 9, 6)), world((20, 9, 6))), soil_of(world((20, 9, 6)))
+    batch.prepare(drive((0.1, 0.09, 0.03), worlds=2))
+    particles = batch.device.remove_from(0)
+    spoilt = np.flatnonzero(particles.is_soil & (particles.labels[:, Label.world.span] == 0))[-1]
+    particles.records[spoilt, Record.velocity.span] = np.nan
+    batch.device.append(particles)
+    impulses, expected = plough(batch, 0, 3, 2), plough(alone, 0, 3)
+    assert list(batch.faults()) == [0] and "not a number" in batch.faults()[0]
+    assert np.isfinite(impulses).all() and not impulses[1:, :, 0].any()
+    np.testing.assert_allclose(impulses[:, :, 1], expected[:, :, 0], atol=0.005 * np.abs(expected).max())
