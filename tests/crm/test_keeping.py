@@ -24,7 +24,7 @@ def test_a_restored_soil_goes_on_with_the_same_bits():
     unbroken.prepare(drive((0.7, 0.09, 0.1), worlds=2))
     for number in range(18):
         taken.append((plough(unbroken, number, number + 1, 2), unbroken.state()))
-    assert unbroken._domain.beds[0].stored().size and not all(state["stale"] for _, state in taken)
+    assert len(taken[7][1]["domain"]["beds"]["0"]["records"]) and not all(state["stale"] for _, state in taken)
     for cut in (0, 7, 12, 13):
         resumed = soil_of(*worlds)
         resumed.restore(taken[cut][1])

@@ -73,7 +73,7 @@ def test_a_light_body_comes_to_rest_with_its_weight_on_the_soil(mass_kg):
 
 
 def test_soil_thrown_out_of_the_active_box_flies_on_lands_and_only_then_freezes():
-    soil = soil_of(world((60, 9, 5), block(box_m=(0.16, 0.16, 0.8))))
+    soil = soil_of(world((60, 9, 5), block(box_m=(0.16, 0.15, 0.8))))
     motion = drive(FAR_ABOVE_M)
 
     def throw(particles):
