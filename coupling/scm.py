@@ -49,7 +49,7 @@ class ScmTerrain:
         return {
             "x_m": surface.x_m,
             "y_m": surface.y_m,
-            "height_m": self.ground.worlds[world].origin_m[2] + surface.height_m,
+            "height_m": self.ground.worlds[world].origin_m[2] + surface.height_m.astype(float),
             "pressure_pa": surface.pressure_pa,
             "sinkage_m": -surface.height_m,
         }

@@ -135,8 +135,7 @@ class Ground:
         spacing_m, origin_m = self.worlds[world].spacing_m, self.worlds[world].origin_m
         x_m, y_m = (origin_m[k] + spacing_m * (first[k] + np.arange(stamps.shape[k])) for k in range(2))
         level_m, plastic_m, path_m, pressure_pa = (
-            nodes[..., column.span].astype(float)
-            for column in (Node.level, Node.plastic, Node.shear_path, Node.pressure)
+            nodes[..., column.span].copy() for column in (Node.level, Node.plastic, Node.shear_path, Node.pressure)
         )
         pressure_pa[self._turns[world, Turn.CLOCK] - stamps > self._batch[1]] = 0
         carried_m = tables.download(self._memory)[:, Memory.carried.span].reshape(self._batch)[world].sum()

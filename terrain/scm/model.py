@@ -13,8 +13,8 @@ TILE_BITS = 4
 TILE = 1 << TILE_BITS
 # Mapping this many nodes beyond a window spares most of the halts for more.
 AHEAD = TILE // 2
-# Of 32 bits, or as many as the precision has: on the device, and in a copy of the state.
-WORDS_PER_NODE, LASTING_WORDS_PER_NODE = 10, 7
+# Of 32 bits, or as many as the precision has: on the device, and on the host while it takes the surface.
+WORDS_PER_NODE, HOST_WORDS_PER_NODE = 10, 14
 
 
 class ScmError(TerrainError):

@@ -114,6 +114,7 @@ class RunRecord:
         # An interrupted run is short of time, and will be reported when it has been resumed.
         view = terrain.view(world, whole=True) if hasattr(terrain, "view") and not result.resumable else {}
         write_run_report(folder, self.spec, result, view)
+        del view
         if hasattr(terrain, "bed") and has_bed(self.spec) and result.status == "completed":
             write_bed(folder / BED_FILE, self.spec, terrain.bed(world))
 

@@ -12,12 +12,12 @@ from wheelrig.terrains.kind import duration_s
 
 # A process with its kernels cached: Python, NumPy, SciPy, Numba and HDF5; then what Taichi and Matplotlib add.
 PROCESS_BYTES = 190e6
-TAICHI_BYTES = 150e6
+TAICHI_BYTES = 100e6
 PLOTS_BYTES = 40e6
 # The specification, the rig and the result.
 WORLD_BYTES = 150e3
 # A row is held in a table with room to grow, and once more while a checkpoint is written.
-BYTES_PER_ROW = 2.25 * 8 * (1 + len(CHANNELS))
+BYTES_PER_ROW = 2.1 * 8 * (1 + len(CHANNELS))
 # Of the memory, for a batch whose size we may choose: predictions are good to a fifth.
 SAFE_SHARE = 0.8
 
@@ -87,7 +87,11 @@ def _fits_alone(spec: Specification, arch: str) -> int:
 
 def _process_bytes(specs: Sequence[Specification]) -> Memory:
     taichi_bytes = 0 if specs[0].wheel.tire else TAICHI_BYTES
-    return Memory(host=round(PROCESS_BYTES + taichi_bytes + PLOTS_BYTES * any(spec.plots for spec in specs)))
+    return Memory(
+        host=round(
+            PROCESS_BYTES + taichi_bytes + PLOTS_BYTES * any(spec.plots and spec.plots.figures for spec in specs)
+        )
+    )
 
 
 def _on_cuda(specs: Sequence[Specification], arch: str) -> bool:

@@ -10,7 +10,7 @@ from coupling.interface import Terrain
 from coupling.shapes import Drum
 from terrain.scm.model import (
     AHEAD,
-    LASTING_WORDS_PER_NODE,
+    HOST_WORDS_PER_NODE,
     TILE,
     WORDS_PER_NODE,
     Soil,
@@ -129,7 +129,7 @@ def _safe_step_s(spec: Specification, wheel: Wheel) -> float:
 
 def memory_bytes(spec: Specification) -> Memory:
     nodes = _expected_tiles(spec) * TILE**2
-    return Memory(nodes * WORDS_PER_NODE * word_bytes(spec), nodes * LASTING_WORDS_PER_NODE * word_bytes(spec))
+    return Memory(nodes * WORDS_PER_NODE * word_bytes(spec), nodes * HOST_WORDS_PER_NODE * word_bytes(spec))
 
 
 def batch_key(spec: Specification) -> Hashable:
