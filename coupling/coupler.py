@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from coupling.interface import Array, Drive, Terrain, TerrainError
+from coupling.interface import Array, Drive, State, Terrain, TerrainError
 from mbs import History, System
 
 # Long enough to hide the wait for a GPU, short enough that joints turn little within it.
 EXCHANGE_S = 0.01
+MEMORY = lambda c: 0.5  # noqa: E731
+SPLIT = lambda c: len(c.system.watched)  # noqa: E731
 
 
 class Coupler:
@@ -14,22 +16,35 @@ class Coupler:
 
     The terrain is told how each body would move without it, and how the body answers an impulse, so it can move the
     body itself at every one of its steps. The system then repeats those rig steps under the impulses that resulted.
-    The two agree as long as the body's answer does not depend on what the terrain did within the exchange.
+    The two agree as long as a body's answer does not depend on what the terrain did within the exchange.
+
+    It does on a spring, and where another coupled body hangs on the same chassis. The coupler then `anticipates`:
+    it predicts under the impulses of the recent past, so that only a change in them is answered inexactly.
     """
 
-    def __init__(self, system: System, terrain: Terrain) -> None:
+    def __init__(
+        self, system: System, terrain: Terrain, exchange_s: float = EXCHANGE_S, anticipates: bool = False
+    ) -> None:
         self.system, self.terrain = system, terrain
-        self.steps_per_exchange = max(1, round(EXCHANGE_S / system.step_s))
+        self.steps_per_exchange = max(1, round(exchange_s / system.step_s))
+        self._anticipates = anticipates
+        self._expected = np.zeros((len(system.running), len(system.watched), 6))  # impulses in one rig step
+        self._memory_share = MEMORY(self)
 
     def exchange(self) -> tuple[History, Array]:
         """Advance by K rig steps. Return the state after each, and the terrain's impulses in each, (K, W, B, 6)."""
-        system = self.system
+        system, steps = self.system, self.steps_per_exchange
         start = system.bodies.take(system.watched, axis=1)
-        free, inverse_mass = system.predict(self.steps_per_exchange)
-        free_twist = free.bodies["twist"]
-        twist_change = free_twist.copy()
-        twist_change[1:] -= free_twist[:-1]
+        expected = np.broadcast_to(self._expected, (steps, *self._expected.shape)) if self._anticipates else None
+        predicted, inverse_mass = system.predict(steps, expected)
+        twist = predicted.bodies["twist"]
+        twist_change = twist.copy()
+        twist_change[1:] -= twist[:-1]
         twist_change[0] -= start["twist"] * system.running[:, None, None]
+        if expected is not None:
+            # Each body's copy is moved as if the others pushed along with it, or together they would overshoot.
+            inverse_mass *= SPLIT(self)
+            twist_change -= (inverse_mass @ expected[..., None])[..., 0]
         drive = Drive(
             position_m=start["position_m"].copy(),
             orientation=start["orientation"].copy(),
@@ -40,8 +55,13 @@ class Coupler:
         impulses = np.ascontiguousarray(self.terrain.advance(drive), float)
         if not np.isfinite(impulses).all():
             raise TerrainError("the terrain's force is no longer finite")
-        return system.advance(self.steps_per_exchange, impulses), impulses
+        if self._anticipates:
+            self._expected += self._memory_share * (impulses.mean(axis=0) - self._expected)
+        return system.advance(steps, impulses), impulses
 
-    def retire(self, world: int) -> None:
-        self.system.running[world] = False
-        self.terrain.retire(world)
+    def state(self) -> State:
+        """Its own; the system and the terrain have theirs."""
+        return {"expected": self._expected.copy()}
+
+    def restore(self, state: State) -> None:
+        self._expected[:] = state["expected"]

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from coupling.coupler import EXCHANGE_S
-from mbs import Drive, Function
+from mbs import Cue, Drive, Function
 from mbs.step import SAME_INSTANT
 from wheelrig.spec import Specification
 from wheelrig.spec.functions import Function as GivenFunction
@@ -18,18 +19,62 @@ SLIP_RAMP_S = 0.5
 LARGEST_ANGLE_JUMP_RAD = 1e-3
 
 _STILL = Function.constant(0.0)
-_LOCKED = Drive("speed", _STILL)
+LOCKED = Drive("speed", _STILL)
+STRAIGHT = Drive("position", _STILL)
 _FREE = Drive("speed", _STILL, off_s=0.0)
+
+_ROUNDING = 1e-9
+_DIRECTION_SAMPLES = 1000
+_DIRECTION_SPAN_S = 1e5
 
 
 @dataclass(frozen=True)
 class Sequence:
+    """Times are those of one pass."""
+
+    rig_step_s: float
     carrier: Drive  # m/s along X
     lift: Drive  # m/s along Z
-    slip_angle: Drive  # rad
-    spin: Drive  # rad/s
-    unmeasured_steps: float  # rig steps before the first measured one; infinite if none is
-    steady_from_s: float  # infinite if an input keeps changing, or nothing is measured
+    spin: Drive  # rad/s, of the driven wheels
+    rolling: Drive  # of the others
+    slip_angle: Drive = STRAIGHT  # rad
+    steering: Drive | None = None  # the function as given, in SI units
+    hold: Drive = _FREE  # of a hub's height on the chassis
+    holds_linkage: bool = False
+    carrier_is_free: bool = True  # once the motion has started
+    spin_is_free: bool = True
+    # What ends the drop, unless the drives are timed for `landing_s`. A later pass may wait for another.
+    cue: Cue | None = None
+    later_cue: Cue | None = None
+    landing_s: float = math.inf  # when the wheel reaches the undisturbed surface; infinite if nothing is measured
+    delay_s: float = 0.0  # from the end of the drop to the motion
+    varying_s: float = 0.0  # from there until all inputs are constant; infinite if one keeps changing
+    end_time_s: float = math.inf
+
+    @property
+    def start_s(self) -> float:
+        """Of the motion; the earliest, if the drop goes on until the wheel carries the load."""
+        return self.landing_s + self.delay_s
+
+    def unmeasured_steps(self, release_s: float) -> float:
+        """Rig steps before the first measured one, for a drop that ends at this time; infinite if that is."""
+        # The step in which the motion starts takes the impulse of a jump in speed, and is not measured.
+        return float(np.floor((release_s + self.delay_s) / self.rig_step_s + SAME_INSTANT)) + 1
+
+    def steady_from_s(self, release_s: float) -> float:
+        return max(release_s + self.delay_s + self.varying_s, self.unmeasured_steps(release_s) * self.rig_step_s)
+
+    @cached_property
+    def direction(self) -> int:
+        """+1 or −1 if the prescribed motion goes only that way, else 0: the carrier's, or else the wheel's."""
+        speed = (self.spin if self.carrier_is_free else self.carrier).function
+        span_s = min(self.end_time_s - self.start_s, _DIRECTION_SPAN_S)
+        if not span_s > 0:
+            return 0
+        # Uneven samples cannot keep in step with a periodic function, and are densest where a long run's changes are.
+        speeds = [speed(time_s) for time_s in span_s * np.linspace(0, 1, _DIRECTION_SAMPLES) ** math.pi]
+        least, most = min(speeds), max(speeds)
+        return -1 if least < 0 and most <= -_ROUNDING * least else int(most > 0 and -least <= _ROUNDING * most)
 
 
 def steps_to_reach(time_s: float, rig_step_s: float) -> float:
@@ -41,35 +86,71 @@ def plan_sequence(spec: Specification, gap_m: float, rig_step_s: float) -> Seque
     """The sequence for a wheel whose lowest point starts `gap_m` above the surface."""
     test = spec.test
     if test.mode != "TEST":
-        others = _LOCKED if test.mode == "SUSPEND" else _FREE
-        return Sequence(others, others, Drive("position", _STILL), others, math.inf, math.inf)
+        every = LOCKED if test.mode == "SUSPEND" else _FREE
+        return Sequence(rig_step_s, *[every] * 4, spin_is_free=every is _FREE)
 
     # The lift lets go between two rig steps, since the terrain is told of one inverse mass for each.
     lowering_s = rig_step_s * steps_to_reach(test.settling_time, rig_step_s)
     landing_s = lowering_s + rig_step_s * steps_to_reach(gap_m / test.drop_speed, rig_step_s)
-    start_s = landing_s + test.time_delay
-    # The step in which the motion starts takes the impulse of a jump in speed, and is not measured.
-    unmeasured_steps = float(np.floor(start_s / rig_step_s + SAME_INSTANT)) + 1
+    cue, later_cue = _cues(spec, lowering_s, landing_s)
+    cued = cue is not None
+    start_s = test.time_delay + (0.0 if cued else landing_s)
+    released_s = math.inf if cued else landing_s
+    # What a load would set moving in the air is braked until the motion starts.
+    is_loaded = spec.resistance_n or spec.force_elements or spec.loads
+    free = Drive("speed", _STILL, off_s=start_s, from_cue=cued) if is_loaded else _FREE
 
     carrier_speed, spin_speed = _speeds(spec)
-    to_rad = math.radians(1) if test.angle_degrees else 1.0
-    slip_angle = _function(test.slip_angle, test.angle_degrees, to_rad) if test.slip_angle else _STILL
-    varying_s = max(each.constant_from_s() for each in (carrier_speed, spin_speed, slip_angle) if each)
+    slip_angle, steering = _angles(spec)
     return Sequence(
-        carrier=Drive("speed", carrier_speed, delay_s=start_s) if carrier_speed else _FREE,
-        lift=Drive("speed", Function.constant(-test.drop_speed), delay_s=lowering_s, off_s=landing_s),
-        slip_angle=Drive("position", slip_angle, delay_s=start_s),
-        spin=Drive("speed", spin_speed, delay_s=start_s) if spin_speed else _FREE,
-        unmeasured_steps=unmeasured_steps,
-        steady_from_s=max(start_s + varying_s, unmeasured_steps * rig_step_s),
+        rig_step_s,
+        carrier=Drive("speed", carrier_speed, start_s, from_cue=cued) if carrier_speed else free,
+        lift=Drive("speed", Function.constant(-test.drop_speed), lowering_s, off_s=released_s, until_cue=cued),
+        spin=Drive("speed", spin_speed, start_s, from_cue=cued) if spin_speed else free,
+        rolling=free,
+        slip_angle=Drive("position", slip_angle, start_s, from_cue=cued),
+        steering=Drive("position", steering, start_s, from_cue=cued) if steering else None,
+        hold=Drive("speed", _STILL, until_cue=True),
+        holds_linkage=spec.has_linkage,
+        carrier_is_free=carrier_speed is None,
+        spin_is_free=spin_speed is None,
+        cue=cue,
+        later_cue=later_cue,
+        landing_s=landing_s,
+        delay_s=test.time_delay,
+        varying_s=max(each.constant_from_s() for each in (carrier_speed, spin_speed, slip_angle, steering) if each),
+        end_time_s=spec.end_time_s,
     )
 
 
-def refuse_slip_angle_jumps(spec: Specification, slip_angle: Drive, rig_step_s: float) -> None:
+def _cues(spec: Specification, lowering_s: float, landing_s: float) -> tuple[Cue | None, Cue | None]:
+    """A sprung wheel is lowered until it carries the load. So is any in a rut, whose depth is not known."""
+    if not spec.has_linkage and spec.passes == 1:
+        return None, None
+    at_touch = Cue(math.inf, latest_s=landing_s)
+    # Rigid ground cannot push on a rigid wheel that is held.
+    under_load = Cue(spec.normal_load_n, lowering_s) if spec.wheel.tire or spec.terrain.type != "RIGID" else at_touch
+    return under_load if spec.has_linkage and len(spec.wheels) == 1 else at_touch, under_load
+
+
+def _angles(spec: Specification) -> tuple[Function, Function | None]:
+    """A bare wheel's slip angle, and any other's steering input."""
+    test = spec.test
+    to_rad = math.radians(1) if test.angle_degrees else 1.0
+    if spec.rig.model.is_bare:
+        return _function(test.slip_angle, test.angle_degrees, to_rad) if test.slip_angle else _STILL, None
+    if test.steering is None:
+        return _STILL, None
+    return _STILL, _function(
+        test.steering.function, test.angle_degrees, to_rad if test.steering.input == "ANGLE" else 1
+    )
+
+
+def refuse_slip_angle_jumps(spec: Specification, sequence: Sequence, rig_step_s: float) -> None:
     """The terrain moves the wheel by its velocity, and a jump in an angle has no finite one."""
     last_computed_s = spec.end_time_s + EXCHANGE_S + rig_step_s  # An exchange is never cut short.
-    for at_s, change_rad in sorted(slip_angle.function.jumps(within_s=rig_step_s)):
-        if abs(change_rad) > LARGEST_ANGLE_JUMP_RAD and slip_angle.delay_s + at_s < last_computed_s:
+    for at_s, change_rad in sorted(sequence.slip_angle.function.jumps(within_s=rig_step_s)):
+        if abs(change_rad) > LARGEST_ANGLE_JUMP_RAD and sequence.start_s + at_s < last_computed_s:
             raise spec.problem(
                 "test.slip_angle",
                 f"jumps by {math.degrees(change_rad):.3g}° at t = {at_s:g} s of the motion, within one rig step "

@@ -17,7 +17,6 @@ class SpringGround:
 
     def __init__(self, rig_step_s, substeps, damping_n_s_m):
         self.step_s, self.substeps, self.damping_n_s_m = rig_step_s / substeps, substeps, damping_n_s_m
-        self.retired = []
 
     def advance(self, motion):
         self.position, self.twist = motion.position_m.copy(), motion.twist.copy()
@@ -34,9 +33,6 @@ class SpringGround:
             self.position += self.twist[..., :3] * self.step_s
             impulses[k] += impulse
         return impulses
-
-    def retire(self, world):
-        self.retired.append(world)
 
 
 def wheel_on_a_carrier(mass_kg, spin_rad_s=0.0):
@@ -93,10 +89,9 @@ def test_light_wheel_does_not_chatter_where_a_lagged_force_would_diverge():
 def test_retired_world_stays_where_it_was():
     coupler = coupler_for([wheel_on_a_carrier(100.0)] * 2, 1e-3)
     coupler.exchange()
-    coupler.retire(0)
+    coupler.system.running[0] = False
     before = coupler.system.bodies.copy()
     coupler.exchange()
-    assert coupler.terrain.retired == [0]
     assert np.array_equal(coupler.system.bodies[0], before[0])
     assert not np.array_equal(coupler.system.bodies[1], before[1])
 

@@ -21,8 +21,11 @@ def moving(config, carrier, spin, *overrides):
 def test_every_terrain_gives_a_reversing_wheel_as_far_to_go(config):
     spec = moving(config, BACK, BACK)
     back, forth = build_rig(spec, 1e-3), build_rig(moving(config, FORTH, FORTH), 1e-3)
-    assert back.hub_range_x_m == pytest.approx([-x_m for x_m in reversed(forth.hub_range_x_m)])
-    assert back.placement.rear_x_m == pytest.approx(-forth.placement.rear_x_m - kind_of(spec).patch(spec).length_m)
+    # The hubs of every example lie evenly about x = 0.
+    mirrored_m = [2 * forth.placement.hub_x_m - x_m for x_m in reversed(forth.ground.hub_range_x_m)]
+    assert back.ground.hub_range_x_m == pytest.approx(mirrored_m)
+    length_m = kind_of(spec).patch(spec).length_m
+    assert back.placement.rear_x_m == pytest.approx(-forth.placement.rear_x_m - length_m, abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,9 @@ class Ground:
     def retire(self, world):
         self.retired.append(world)
 
+    def faults(self):
+        return {}
+
     def counters(self, world):
         return {"calls": len(self.motions)}
 
@@ -337,8 +340,9 @@ def test_non_finite_force_or_motion_stops_the_run(specify):
         def advance(self, motion):
             return np.full(motion.free_acceleration.shape, 1e308)
 
-    with pytest.raises(SimulationError, match=r"t = 0 s, the motion of 'hub' is no longer finite"):
-        Simulation([specify()], terrain=Violent([specify()])).advance()
+    simulation = Simulation([specify()], terrain=Violent([specify()]))
+    simulation.advance()
+    assert simulation.failed(0) and simulation.end_reason(0) == "at t = 0 s, the motion of 'hub' is no longer finite"
 
 
 SAWTOOTH = {"type": "RAMP", "slope": 10, "repeat": {"start": 0, "width": 0.2, "shift": 0}}

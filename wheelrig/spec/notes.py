@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel
 
-from wheelrig.channels import CHANNELS
-from wheelrig.spec.fields import NO_EFFECT_MARK, NOT_YET
+from wheelrig.spec.fields import NO_EFFECT_MARK
 from wheelrig.spec.functions import keys_of_other_types
 from wheelrig.spec.schema import suggestion
 from wheelrig.spec.specification import Specification
@@ -32,15 +31,6 @@ def start_up_notes(spec: Specification, tree: Node, unread: Iterable[str]) -> It
     superseded = [key for key in _superseded_keys(spec) if tree.find(*split(key)) is not None]
     if keys := [*marked_keys(spec), *superseded, *unread]:
         yield f"These keys have no effect here: {_grouped(keys)}"
-    if spec.test.steering is not None:
-        yield "test.steering is ignored, since there is no suspension to steer; test.slip_angle turns a bare wheel"
-    if spec.visualization is not None or (spec.terrain.crm and spec.terrain.crm.visualization is not None):
-        yield f"visualization is {NOT_YET}: nothing is drawn, and no images are saved"
-    if spec.simulation.enforce_realtime:
-        yield f"simulation.enforce_realtime is {NOT_YET}: the run goes as fast as it can"
-    if tree.text("plots", "output").upper() == "WINDOW":
-        yield f"plots.output: WINDOW is {NOT_YET}: the plots are written as PNG"
-    yield from _skipped_channels(spec, tree)
 
 
 def _superseded_keys(spec: Specification) -> Iterator[str]:
@@ -48,14 +38,20 @@ def _superseded_keys(spec: Specification) -> Iterator[str]:
     test = spec.test
     if test.mode != "TEST":
         idle = ["drop_speed", "time_delay", *_FUNCTIONS, "longitudinal_slip", "slip_ratio"]
+        idle += ["steering", "drawbar_load", "passes"]
     else:
         idle = list(_SPEEDS) if test.constant_slip is not None else []
+        idle += [] if spec.rig.model.is_bare else ["slip_angle"]
+        idle += ["steering.feedback"] if test.steering and test.steering.input != "ANGLE" else []
     yield from (f"test.{key}" for key in idle)
     for name in _FUNCTIONS:
         if name not in idle and (function := getattr(test, name)) is not None:
             yield from (f"test.{name}.{key}" for key in sorted(keys_of_other_types(function.type)))
-    if test.normal_load is not None:
-        yield "rig.rig.normal_load"
+    yield from (key for key in ("rig.rig.normal_load", "rig.rig.mass") if key != spec.load_key)
+    if spec.load_key != "rig.vehicle":
+        yield "rig.vehicle.mass"
+    if not spec.rig.model.is_bare:
+        yield "rig.rig.camber_angle"
     if spec.simulation.time_step == "auto":
         yield "rig.solver.integrator.time_step"
     if spec.terrain.type == "SCM" and not spec.terrain.scm.bulldozing:
@@ -83,8 +79,8 @@ def _grouped(keys: list[str]) -> str:
     )
 
 
-def _skipped_channels(spec: Specification, tree: Node) -> Iterator[str]:
-    known = ["time", *(channel.name for channel in CHANNELS)]
+def skipped_channels(spec: Specification, known: list[str]) -> Iterator[str]:
+    """The channels are known only once the rig is laid out."""
     for index, figure in enumerate(spec.plots.figures if spec.plots else ()):
         for name in dict.fromkeys([figure.x, *figure.y]):
             if name not in known:
@@ -93,4 +89,4 @@ def _skipped_channels(spec: Specification, tree: Node) -> Iterator[str]:
                 has_a_curve_left = name != figure.x and any(other in known for other in figure.y)
                 skipped = "that curve" if has_a_curve_left else f"figure {index + 1}"
                 message = f"there is no channel {name!r}{hint}; {skipped} is skipped"
-                yield str(tree.place_of(["plots", "figures", index]).problem(message))
+                yield str(spec.problem(f"plots.figures.{index}", message))

@@ -7,15 +7,19 @@ from pydantic import BaseModel
 
 from wheelrig.spec.display import Figure, SoilVisualization, Visualization
 from wheelrig.spec.fields import NO_EFFECT_MARK
+from wheelrig.spec.forces import Force, Measure, SplineData
 from wheelrig.spec.functions import Function
 from wheelrig.spec.mbs_solver import MbsSolver
+from wheelrig.spec.mechanism import Body, Joint, Marker, MechanismParameters, WheelMount
 from wheelrig.spec.rig_model import RigModel
 from wheelrig.spec.schema import Schema
 from wheelrig.spec.specification import Specification
 from wheelrig.spec.sph_form import SphTerrain
 from wheelrig.spec.sph_solver import SphSolver
+from wheelrig.spec.sweep import SweepBlock
 from wheelrig.spec.terrain import Terrain
-from wheelrig.spec.unsupported import LATER_KEYS
+from wheelrig.spec.vehicle import Vehicle
+from wheelrig.suspensions.templates import TEMPLATES
 from wheelrig.wheels import ASSEMBLIES, HANDLING_TIRES, RigidTireJson, WheelJson
 
 _INTRODUCTION = """\
@@ -33,12 +37,23 @@ _TABLES: dict[type[BaseModel], tuple[str, str]] = {
     Specification: ("Simulation file", ""),
     Function: ("Function", "test.angular_speed."),
     Figure: ("Figure", "plots.figures.0."),
+    SweepBlock: ("Sweep", "sweep."),
     RigModel: ("Rig model file", "rig."),
+    Vehicle: ("Vehicle", "rig.vehicle."),
+    Force: ("Force element", "rig.forces.NAME."),
+    Measure: ("Measure", "rig.measures.NAME."),
+    SplineData: ("Spline", "rig.splines.NAME."),
+    Marker: ("Marker", "rig.markers.NAME."),
     **{model: (f"Parameters of {name}", "rig.model.parameters.") for name, model in ASSEMBLIES.items()},
+    MechanismParameters: ("Parameters of mechanism", "rig.model.parameters."),
+    Body: ("Body of a mechanism", "rig.model.parameters.bodies.NAME."),
+    Joint: ("Joint of a mechanism", "rig.model.parameters.joints.NAME."),
+    WheelMount: ("Wheel of a mechanism", "rig.model.parameters.wheels.NAME."),
     WheelJson: ("Wheel JSON file", "rig.model.wheel_json."),
     RigidTireJson: ("Rigid tire JSON file", "rig.model.tire_json."),
     **{model: (f"{name[:-4]} tire JSON file", "rig.model.tire_json.") for name, model in HANDLING_TIRES.items()},
     HANDLING_TIRES["TMeasyTire"]: ("TMeasy or TMsimple tire JSON file", "rig.model.tire_json."),
+    **{model: (f"{name} JSON file", "rig.model.suspension_json.") for name, model in TEMPLATES.items()},
     MbsSolver: ("MBS solver file", "rig.solver."),
     Terrain: ("Terrain file", "terrain."),
     SphTerrain: ("Terrain file of type SPH", "terrain."),
@@ -56,7 +71,6 @@ def key_reference() -> str:
         reach = f" With `--set`: `{prefix}KEY`." if prefix else ""
         lines += [f"## {heading}", "", schema.own_description + reach, ""]
         lines += ["| Key | Allowed | Default | Meaning |", "|---|---|---|---|", *_rows(schema, "", False), ""]
-    lines += ["## Keys that are not supported yet", "", ", ".join(f"`{key}`" for key in LATER_KEYS), ""]
     return "\n".join(lines)
 
 
@@ -81,6 +95,8 @@ def _tables_of(schema: Schema) -> str:
     """Links to the tables that describe a key, if it has any."""
     if schema.raw.get("type") == "array":
         return f"a list of {tables}" if (tables := _tables_of(schema.item)) else ""
+    if (entry := schema.child("NAME")) is not None:
+        return f"names, each with a {tables}" if (tables := _tables_of(entry)) else ""
     names = [option.get("$ref", "").rpartition("/")[2] for option in schema.raw.get("anyOf", [schema.raw])]
     headings = [_HEADINGS[name] for name in names if name in _HEADINGS]
     return ", ".join(f"[{heading}](#{heading.lower().replace(' ', '-')})" for heading in headings)

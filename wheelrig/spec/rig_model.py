@@ -1,26 +1,38 @@
-"""The rig model file: the wheel and its load."""
+"""The rig model file: the wheel or assembly, its load, and the force elements on it."""
 
 import math
 import re
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import ConfigDict, Field, PrivateAttr, RootModel, SerializeAsAny, ValidationInfo, field_validator
 
 from wheelrig.spec.fields import NonNegative, Section, word
+from wheelrig.spec.forces import ForceKeys
 from wheelrig.spec.mbs_solver import MbsSolver
+from wheelrig.spec.mechanism import BuiltInWheel, Markers, MechanismParameters
+from wheelrig.spec.vehicle import Vehicle
+from wheelrig.suspensions import SuspensionJson
 from wheelrig.wheels import (
+    ASSEMBLIES,
     GrouseredParameters,
     HandlingTireJson,
     MeshParameters,
     RigidTireJson,
     ViperParameters,
     Wheel,
+    WheelError,
     WheelJson,
     build_assembly,
     build_rigid_tire,
 )
 
+if TYPE_CHECKING:
+    from wheelrig.assemblies import Assembly
+
+BUILT_IN_ASSEMBLIES = (*ASSEMBLIES, "mechanism")
+USUAL_LOAD_N = 1000.0
 MAX_NAME_BYTES = 200
 
 # What some file system does not take in a name.
@@ -45,18 +57,40 @@ class TireSettings(Section):
     """Whether to cut the tire's curves off at the road's friction coefficient times the load."""
 
 
+@dataclass(frozen=True)
+class _Made:
+    """Equal parameters make equal assemblies, though the functions in them never compare so."""
+
+    assembly: "Assembly" = field(compare=False)
+
+
+class OwnParameters(RootModel[dict[str, Any]]):
+    """Whatever the factory of a registered assembly takes."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+    _made: _Made = PrivateAttr()
+
+    @classmethod
+    def of(cls, given: dict[str, Any], assembly: "Assembly") -> Self:
+        parameters = cls(given)
+        parameters._made = _Made(assembly)
+        return parameters
+
+
 class WheelModel(Section):
     """The wheel under test. Once loaded, it holds the content of its JSON files, and its mesh paths are absolute."""
 
     type: Annotated[Literal["VEHICLE", "CUSTOM"], word()] = "VEHICLE"
-    """VEHICLE takes Chrono's JSON files; CUSTOM takes a built-in assembly."""
+    """VEHICLE takes Chrono's JSON files; CUSTOM takes an `assembly`."""
     name: str = "model"
     """Begins the name of the database file."""
     angle_degrees: bool = True
     """Whether the angles in this file are in degrees rather than radians."""
-    assembly: Literal["Viper_wheel", "grousered", "mesh"] | None = Field(default=None, validate_default=True)
-    """CUSTOM (required): the kind of wheel. Letter case matters."""
-    parameters: ViperParameters | GrouseredParameters | MeshParameters | None = None
+    assembly: str | None = Field(default=None, validate_default=True)
+    """CUSTOM (required): Viper_wheel, grousered, mesh, mechanism, or a registered name. Letter case matters."""
+    parameters: ViperParameters | GrouseredParameters | MeshParameters | MechanismParameters | OwnParameters | None = (
+        None
+    )
     """CUSTOM: the assembly's own keys."""
     data_path: DataPath | None = None
     """VEHICLE: where the JSON files are."""
@@ -64,14 +98,61 @@ class WheelModel(Section):
     """VEHICLE (required): the wheel's JSON file, or its content."""
     tire_json: RigidTireJson | HandlingTireJson | None = Field(default=None, validate_default=True)
     """VEHICLE (required): the tire's JSON file, or its content."""
+    suspension_json: SerializeAsAny[SuspensionJson] | None = None
+    """The JSON file, or its content, of a suspension between the rig and a single wheel."""
     tire: TireSettings | None = None
     """For handling tires only."""
 
-    @cached_property
+    @property
+    def own_assembly(self) -> "Assembly | None":
+        """What a registered factory has made."""
+        return self.parameters._made.assembly if isinstance(self.parameters, OwnParameters) else None
+
+    @property
+    def mechanism(self) -> MechanismParameters | None:
+        """The bodies, joints and wheels, from the file or a factory; None if the model is one wheel."""
+        given = self.own_assembly or self.parameters
+        return given if isinstance(given, MechanismParameters) and given.wheels else None
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether the rig itself holds the wheel, at its camber and slip angle."""
+        return self.mechanism is None and self.suspension_json is None
+
+    @property
     def wheel(self) -> Wheel:
-        if self.parameters is not None:
-            return build_assembly(self.parameters, self.angle_degrees)
-        assert self.wheel_json is not None and self.tire_json is not None
+        """The first."""
+        return self.wheels[0]
+
+    @cached_property
+    def wheels(self) -> tuple[Wheel, ...]:
+        if isinstance(self.parameters, ViperParameters | GrouseredParameters | MeshParameters):
+            return (build_assembly(self.parameters, self.angle_degrees),)
+        if self.mechanism is None:
+            return (self._wheel(self.own_assembly.wheel if self.own_assembly else None, "wheel"),)
+        # Wheels that are described alike are one object, so that a terrain samples their shape once.
+        built: dict[int | BuiltInWheel, Wheel] = {}
+        wheels = []
+        for name, mount in self.mechanism.wheels.items():
+            alike = mount.wheel if isinstance(mount.wheel, BuiltInWheel) else id(mount.wheel)
+            if alike not in built:
+                built[alike] = self._wheel(mount.wheel, f"wheels.{name}.wheel")
+            wheels.append(built[alike])
+        if len({wheel.tire is None for wheel in wheels}) > 1:
+            raise WheelError("must all have handling tires, or none", "wheels")
+        return tuple(wheels)
+
+    def _wheel(self, given: Wheel | BuiltInWheel | None, key: str) -> Wheel:
+        if isinstance(given, Wheel):
+            return given
+        if given is not None:
+            try:
+                # A factory cannot know the file's unit of angle, so its own are in degrees.
+                return build_assembly(given.parameters, self.angle_degrees or self.own_assembly is not None)
+            except WheelError as error:
+                raise WheelError(error.message, f"{key}.parameters.{error.key}") from error
+        if self.wheel_json is None or self.tire_json is None:
+            raise WheelError("is required, unless the model gives `wheel_json` and `tire_json`", key)
         if isinstance(self.tire_json, RigidTireJson):
             return build_rigid_tire(self.wheel_json, self.tire_json)
         from wheelrig.wheels.handling import build_handling_tire
@@ -94,8 +175,8 @@ class WheelModel(Section):
     @field_validator("assembly")
     @classmethod
     def _custom_needs_an_assembly(cls, assembly: str | None, info: ValidationInfo) -> str | None:
-        if assembly is None and info.data.get("type") == "CUSTOM":
-            raise ValueError("is required for type CUSTOM")
+        if assembly == "" or (assembly is None and info.data.get("type") == "CUSTOM"):
+            raise ValueError(f"is required for type CUSTOM; allowed: one of {', '.join(BUILT_IN_ASSEMBLIES)}")
         return assembly
 
     @field_validator("wheel_json", "tire_json")
@@ -106,23 +187,47 @@ class WheelModel(Section):
         return content
 
 
+def refuse_two_loads(load_n: float | None, info: ValidationInfo) -> None:
+    if load_n is not None and info.data.get("mass") is not None:
+        raise ValueError("conflicts with `mass`; keep one (with --set, `null` removes the other)")
+
+
 class RigProperties(Section):
     """How the rig holds the wheel."""
 
-    normal_load: NonNegative = 1000.0
-    """The weight on the wheel, its own included (N)."""
+    mass: NonNegative | None = None
+    """The load as a mass, the wheel's own included (kg); instead of `normal_load`. Not a Chrono key."""
+    normal_load: NonNegative | None = Field(default=None, validate_default=True)
+    """The weight on the wheel on level ground, its own included (N). Omitted, like `mass`: 1000."""
     camber_angle: float = 0.0
-    """Less than a right angle either way; positive leans the top towards +Y. In degrees if `model.angle_degrees`."""
+    """Of a bare wheel; positive leans the top towards +Y. Under a right angle; in degrees if `model.angle_degrees`."""
+
+    @field_validator("normal_load")
+    @classmethod
+    def _one_load(cls, load_n: float | None, info: ValidationInfo) -> float | None:
+        refuse_two_loads(load_n, info)
+        return USUAL_LOAD_N if load_n is None and info.data.get("mass") is None else load_n
 
 
-class RigModel(Section):
+class RigModel(ForceKeys):
     """The mechanism."""
 
     model: WheelModel
+    """With a `vehicle` it may be omitted, for a plain drum of that vehicle's wheel size."""
     rig: RigProperties = Field(default_factory=RigProperties)
+    vehicle: Vehicle | None = None
+    """Gives the load, in place of the one in `rig`; also the wheel's default size and the steering limit."""
+    markers: Markers = Field(default_factory=dict)
+    """Points whose motion is recorded, by name."""
     solver: MbsSolver = Field(default_factory=MbsSolver)
     """The MBS solver file, or its content."""
 
+    def __hash__(self) -> int:
+        """Of what holds no mapping."""
+        return hash((self.model.name, self.rig, self.vehicle, self.solver, self.model.wheel.radius_m))
+
     @property
     def camber_rad(self) -> float:
-        return math.radians(self.rig.camber_angle) if self.model.angle_degrees else self.rig.camber_angle
+        """Of a bare wheel. Any other has the camber that its linkage gives it."""
+        angle = self.rig.camber_angle if self.model.is_bare else 0.0
+        return math.radians(angle) if self.model.angle_degrees else angle

@@ -1,5 +1,6 @@
 """The `test`, `coupling` and `simulation` sections: what is done to the wheel, and for how long."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
@@ -16,6 +17,9 @@ from wheelrig.spec.fields import (
     word,
 )
 from wheelrig.spec.functions import Function
+from wheelrig.spec.rig_model import refuse_two_loads
+
+MOST_PASSES = 1000
 
 BaseSpeed = Annotated[float, not_zero("slip is measured against this speed; for a wheel at rest, set both speeds to 0")]
 
@@ -42,13 +46,16 @@ class Feedback(Section):
     """Correction of the steering actuator."""
 
     enabled: bool = False
+    """ANGLE only: whether to drive the steering angle to the one given, which cancels bump and compliance steer."""
     time_constant: NonNegative = 0.05
+    """Of the correction (s)."""
 
 
 class Steering(Section):
     """Steering through a suspension."""
 
     input: Annotated[Literal["ANGLE", "ACTUATOR"], word()]
+    """ANGLE is the wheel's, positive to the left; ACTUATOR is the rack's travel along +Y (m), or a joint's (m, rad)."""
     function: Function
     feedback: Feedback | None = None
 
@@ -59,27 +66,39 @@ class Scenario(Section):
     mode: Annotated[Literal["SUSPEND", "DROP", "TEST"], word()]
     """SUSPEND holds the wheel in the air, DROP lets it fall, TEST lowers it and then applies the motion."""
     angle_degrees: bool = True
-    """Whether `slip_angle` and every SINE `phase` are in degrees rather than radians."""
+    """Whether `slope`, `slip_angle`, a steering ANGLE and every SINE `phase` are in degrees rather than radians."""
     drop_speed: NonNegative = 0.1
     """The speed at which TEST lowers the wheel (m/s); above 0 in TEST."""
     settling_time: float = -1.0
     """How long the wheel is held before it is lowered (s). Negative: 0.5 on GRANULAR and CRM, else 0."""
     time_delay: NonNegative = 0.0
     """The wait between touching the soil and the start of the motion (s)."""
+    mass: NonNegative | None = None
+    """Replaces the rig model's load by the weight of this mass (kg). Not a Chrono key."""
     normal_load: NonNegative | None = None
     """Replaces the rig model's load (N)."""
+    slope: float = 0.0
+    """Tilts gravity; positive climbs towards +X. Less than a right angle either way. Not a Chrono key."""
     longitudinal_speed: Function | None = None
     """The carrier's speed (m/s). Omitted: the carrier is free."""
     angular_speed: Function | None = None
     """The wheel's spin (rad/s). Omitted: the wheel is free."""
     slip_angle: Function | None = None
-    """The wheel's heading; positive points to the right of travel. Omitted: 0."""
+    """A bare wheel's heading; positive points to the right of travel. Omitted: 0."""
     longitudinal_slip: LongitudinalSlip | None = None
     """Constant slip; replaces both speeds."""
     slip_ratio: SlipRatio | None = None
     """Constant slip in the other convention; replaces both speeds. Not a Chrono key."""
     steering: Steering | None = None
-    """Ignored with a note: it acts on a suspension, and a bare wheel is turned by `slip_angle`."""
+    """For a suspension or assembly that can be steered. A bare wheel is turned by `slip_angle`."""
+    drawbar_load: float = 0.0
+    """Pulls a free carrier towards −X (N). Not a Chrono key."""
+    passes: Annotated[int, Field(ge=1, le=MOST_PASSES)] | None = None
+    """How often the wheel runs along its own rut; `end_time` is that of the first pass. Not a Chrono key."""
+
+    @property
+    def slope_rad(self) -> float:
+        return math.radians(self.slope) if self.angle_degrees else self.slope
 
     @property
     def constant_slip(self) -> LongitudinalSlip | None:
@@ -96,6 +115,31 @@ class Scenario(Section):
         if speed_m_s == 0 and info.data.get("mode") == "TEST":
             raise ValueError("cannot be 0 in TEST mode: the wheel would never reach the soil")
         return speed_m_s
+
+    @field_validator("normal_load")
+    @classmethod
+    def _one_load(cls, load_n: float | None, info: ValidationInfo) -> float | None:
+        refuse_two_loads(load_n, info)
+        return load_n
+
+    @field_validator("slope")
+    @classmethod
+    def _less_than_a_wall(cls, slope: float, info: ValidationInfo) -> float:
+        right_angle, unit = (90, "°") if info.data.get("angle_degrees", True) else (math.pi / 2, " rad")
+        if abs(slope) >= right_angle:
+            raise ValueError(f"is {slope:g}{unit}; allowed: less than {right_angle:.4g}{unit} either way")
+        return slope
+
+    @field_validator("drawbar_load")
+    @classmethod
+    def _hangs_on_a_free_carrier(cls, load_n: float, info: ValidationInfo) -> float:
+        for key in ("longitudinal_speed", "longitudinal_slip", "slip_ratio"):
+            if load_n and info.data.get(key) is not None and info.data.get("mode") == "TEST":
+                raise ValueError(
+                    f"needs a free carrier, but `{key}` prescribes its speed; give `angular_speed` instead "
+                    f"(`--set test.{key}=null` removes that one)"
+                )
+        return load_n
 
     @field_validator("slip_ratio")
     @classmethod
@@ -159,7 +203,7 @@ class SimulationSettings(Section):
     precision: Annotated[Literal["FLOAT32", "FLOAT64"], word()] = "FLOAT32"
     """Of the terrain's kernels; the rig is always in float64."""
     enforce_realtime: bool = False
-    """Not supported yet: true gives a note, and the run goes as fast as it can."""
+    """Wait, where the run would be faster than real time."""
     num_threads: Threads | None = no_effect()
     """Use `--threads`."""
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from wheelrig.spec.fields import NonNegative, Positive, Section, no_effect, not_zero, plausible
+from wheelrig.spec.fields import NonNegative, Positive, Section, not_zero, plausible
 
 USUAL_STIFFNESS_PA_M = 2e8
 

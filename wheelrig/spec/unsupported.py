@@ -1,50 +1,32 @@
-"""Features that are refused by name, lest they be taken for misspellings. Refused words are in the models."""
+"""Tires that are refused by name, lest they be taken for misspellings. Refused words are in the models."""
 
 from collections.abc import Iterator
 
 from wheelrig.spec.fields import NOT_YET
 from wheelrig.spec.problems import Problem
 from wheelrig.spec.terrain import KINDS
-from wheelrig.spec.tree import Node, Reported, split
+from wheelrig.spec.tree import Node, Reported
 from wheelrig.wheels import HANDLING_TIRES
-
-_GIVE_A_LOAD = "; give `normal_load` in N"
-
-# Each key, and what to do instead.
-LATER_KEYS = {
-    "forces": "",
-    "vehicle": "",
-    "test.slope": "",
-    "test.drawbar_load": "",
-    "test.passes": "",
-    "test.mass": _GIVE_A_LOAD,
-    "rig.forces": "",
-    "rig.vehicle": "",
-    "rig.rig.mass": _GIVE_A_LOAD,
-    "rig.model.suspension_json": "; the rig takes a bare wheel",
-}
 
 FORMER_TIRES = ("MFTire", "PacejkaTire")
 DEFORMABLE_TIRES = ("ANCFTire", "ReissnerTire", "FEATire", "MBTire")
 
 
 def refuse_keys(root: Node) -> Iterator[Problem]:
-    """Refuse the keys, and remove them so that they are not reported again as unknown."""
-    for key, instead in LATER_KEYS.items():
-        if (node := root.take(*split(key))) is not None:
-            yield node.place.problem(f"is {NOT_YET}{instead}")
+    from wheelrig.spec import assembly_keys
+
+    problems: list[Problem] = []
+    assembly_keys.prepare(root, problems)
+    yield from problems
 
 
 def refuse_kinds(root: Node) -> Iterator[Problem]:
-    """Refuse a kind of assembly or tire. Its keys differ from those we know, so they are not checked."""
-    model = root.find("rig", "model")
-    if model is not None and model.text("assembly") == "mechanism":
-        yield _refuse(model, "assembly", f"the mechanism assembly is {NOT_YET}; allowed: Viper_wheel, grousered, mesh")
-
+    """Refuse a kind of tire. Its keys differ from those we know, so they are not checked."""
     tire = root.find("rig", "model", "tire_json")
     if tire is not None and (reason := _why_not(tire.text("Template"), root.text("terrain", "type").upper())):
         root.take("rig", "model", "tire", "contact_surface")
-        yield _refuse(tire, "Template", reason)
+        tire.outcome = Reported()
+        yield tire.place_of(["Template"]).problem(reason)
 
 
 def _why_not(template: str, terrain: str) -> str | None:
@@ -61,8 +43,3 @@ def _why_not(template: str, terrain: str) -> str | None:
             f"on {terrain} terrain use a RigidTire"
         )
     return None
-
-
-def _refuse(section: Node, key: str, message: str) -> Problem:
-    section.outcome = Reported()
-    return section.place_of([key]).problem(message)

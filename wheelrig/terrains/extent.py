@@ -12,7 +12,7 @@ Size = tuple[float, float, float]
 
 
 def hub_starts_m(spec: Specification, placement: Placement) -> list[Size]:
-    """Where the hub of each of the wheels begins."""
+    """Where the hub of each of the wheels begins; on a linkage, to within what its load moves it."""
     camber_rad = spec.rig.camber_rad
     reach_m = max(each.wheel.reach_below_hub_m(camber_rad) - each.offset_m[2] for each in spec.wheels)
     first_z_m = placement.surface_z_m + kind_of(spec).landing_gap_m(spec) + reach_m
@@ -29,8 +29,11 @@ def wheel_extent_m(spec: Specification, wheel: Wheel | None = None) -> Size:
 
 def width_refusals(spec: Specification, between_walls_m: float) -> Iterator[SpecError]:
     """One if the wheel does not fit between the side walls at its camber and all its slip angles."""
-    length_m, width_m, _ = wheel_extent_m(spec)
-    across_m = max(abs(math.sin(yaw)) * length_m + abs(math.cos(yaw)) * width_m for yaw in slip_angles_rad(spec))
+    yaws_rad, across_m = slip_angles_rad(spec), 0.0
+    for each in spec.wheels:
+        length_m, width_m, _ = wheel_extent_m(spec, each.wheel)
+        own_m = max(abs(math.sin(yaw)) * length_m + abs(math.cos(yaw)) * width_m for yaw in yaws_rad)
+        across_m = max(across_m, own_m + 2 * abs(each.offset_m[1]))
     if between_walls_m < across_m * (1 - 1e-9):
         yield spec.problem(
             "terrain.patch.width",

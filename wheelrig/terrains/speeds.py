@@ -1,7 +1,5 @@
 """How fast a test will move the wheel and how far it will turn it, for the terrains that must allow for that."""
 
-import math
-
 import numpy as np
 
 from wheelrig.sequence import Sequence, plan_sequence
@@ -12,9 +10,10 @@ SPEED_HORIZON_S = 10.0
 
 
 def slip_angles_rad(spec: Specification) -> list[float]:
-    """Samples of the slip angles that the test goes through."""
-    angle = _sequence(spec).slip_angle.function
-    return [angle(time_s) for time_s in _times_s(spec)]
+    """Samples of the slip angles that the test goes through, or of its steering angles, which are about as large."""
+    sequence, steering = _sequence(spec), spec.test.steering
+    drive = sequence.steering if sequence.steering and steering and steering.input == "ANGLE" else sequence.slip_angle
+    return [drive.function(time_s) for time_s in _times_s(spec)]
 
 
 def top_speed_m_s(spec: Specification) -> float:
@@ -27,8 +26,8 @@ def top_speed_m_s(spec: Specification) -> float:
 
 
 def spins_freely(spec: Specification) -> bool:
-    """Whether the terrain ever turns the wheel, with no motor to hold it."""
-    return math.isfinite(_sequence(spec).spin.off_s)
+    """Whether the terrain ever turns the wheel, with no motor to hold it or with one whose base gives way."""
+    return _sequence(spec).spin_is_free or spec.rig.model.mechanism is not None
 
 
 def _sequence(spec: Specification) -> Sequence:

@@ -31,13 +31,17 @@ def test_reference_cases_load_and_dump(tmp_path):
         assert load(tmp_path / "resolved.yaml") == spec
 
 
-def test_the_other_examples_are_refused_only_for_what_is_not_supported():
-    others = [*EXAMPLES.glob("wheel_suspension_*.yaml"), EXAMPLES / "wheel_rig_mbtire_rigid.yaml"]
-    assert others
-    for example in others:
-        with pytest.raises(SpecError) as raised:
-            load(example)
-        assert all("not supported yet" in problem.message for problem in raised.value.problems)
+def test_suspension_examples_load_and_dump(tmp_path):
+    for terrain in ("rigid", "scm", "crm"):
+        spec = load(EXAMPLES / f"wheel_suspension_rig_{terrain}.yaml")
+        (tmp_path / "resolved.yaml").write_text(dump(spec), encoding="utf-8")
+        assert load(tmp_path / "resolved.yaml") == spec and spec.rig.model.suspension_json.linkage.steerable
+
+
+def test_the_deformable_tire_is_refused_only_as_not_supported():
+    with pytest.raises(SpecError) as raised:
+        load(EXAMPLES / "wheel_rig_mbtire_rigid.yaml")
+    assert all("not supported yet" in problem.message for problem in raised.value.problems)
 
 
 def test_every_tire_file_loads_or_is_refused_by_its_template():

@@ -10,6 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from wheelrig.spec import SpecError, dump, load
+from wheelrig.spec.notes import skipped_channels
 from wheelrig.spec.reference import key_reference
 
 REPOSITORY = Path(__file__).parents[3]
@@ -162,10 +163,6 @@ def test_one_note_names_the_given_keys_that_have_no_effect(project):
         (["test.mode=SUSPEND"], "no effect here: test.drop_speed, test.angular_speed"),
         (["simulation.time_step=auto"], "in rig.solver: integrator.time_step"),
         (["terrain=parts/crm.yaml", "terrain.rigid.friction=1"], "no effect here: terrain.rigid"),
-        (["test.steering={input: angle, function: {type: constant, value: 1}}"], "no suspension to steer"),
-        (["visualization.type=collision", "terrain.visualization.sph_markers=on"], "nothing is drawn"),
-        (["simulation.enforce_realtime=true"], "as fast as it can"),
-        (["plots.output=window"], "written as PNG"),
     ],
 )
 def test_nothing_is_ignored_silently(project, overrides, words):
@@ -182,7 +179,7 @@ def test_unknown_plot_channels_are_noted_and_figures_keep_their_numbers(project)
     project.write("run.yaml", project.read("run.yaml") + figures)
     spec = project.load()
     assert len(spec.plots.figures) == 3
-    assert spec.notes == (
+    assert tuple(skipped_channels(spec, ["time", "drawbar_pull", "sinkage"])) == (
         "run.yaml:15: plots.figures[0]: there is no channel 'sinkge' (did you mean sinkage?); figure 1 is skipped",
         "run.yaml:16: plots.figures[1]: there is no channel 'zzz'; that curve is skipped",
         "run.yaml:17: plots.figures[2]: there is no channel 'qqq'; figure 3 is skipped",

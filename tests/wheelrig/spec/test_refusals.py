@@ -128,21 +128,8 @@ def test_one_fault_in_an_override(project, override, words):
     assert words in project.refusal(override)
 
 
-@pytest.mark.parametrize(
-    ("override", "name"),
-    [
-        ("rig.model.suspension_json=front.json", "suspension_json"),
-        ("rig.model.assembly=mechanism", "mechanism"),
-        ("test.angular_speed.type=CONTROLLER", "CONTROLLER"),
-        ("rig.forces=[a]", "forces"),
-        ("vehicle.mass=1", "vehicle"),
-        ("test.slope=5", "test.slope"),
-    ],
-)
-def test_later_features_are_refused_by_name(project, override, name):
-    refusal = project.refusal(override)
-    assert name in refusal
-    assert "not supported yet" in refusal
+def test_a_controller_is_refused_by_name(project):
+    assert "CONTROLLER is not supported yet" in project.refusal("test.angular_speed.type=CONTROLLER")
 
 
 def test_the_wrong_file_or_none(project):

@@ -1,0 +1,66 @@
+"""The rig as a mechanism that is ready to run, and the place of the terrain under it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mbs import MechanismError, Road
+from mbs.records import Records
+from wheelrig.rig.assembling import lay_out
+from wheelrig.rig.frame import Layout
+from wheelrig.rig.ground import Ground, place_ground
+from wheelrig.rig.loading import settle
+from wheelrig.rig.notes import rig_notes
+from wheelrig.sequence import Sequence, plan_sequence, refuse_slip_angle_jumps
+from wheelrig.spec import Specification
+from wheelrig.terrains import Placement, kind_of
+
+_FORECAST_SAMPLES = 1000
+_FORECAST_SPANS_S = (1.0, 10.0, 100.0, 1e3, 1e4, 1e5)
+
+
+@dataclass(frozen=True)
+class Rig:
+    layout: Layout
+    sequence: Sequence
+    start: Records  # (bodies,) their states at t = 0
+    ground: Ground
+    notes: tuple[str, ...]
+
+    @property
+    def placement(self) -> Placement:
+        return self.ground.placement
+
+    def patch_end_s(self) -> float:
+        """When the carrier's motor will bring the wheel to an end of the patch; infinite if that is not known."""
+        speed, (rear_m, front_m) = self.sequence.carrier.function, self.ground.hub_range_x_m
+        from_s, from_m = 0.0, self.placement.hub_x_m
+        for to_s in _FORECAST_SPANS_S:
+            interval_s = (to_s - from_s) / _FORECAST_SAMPLES
+            for sample in range(_FORECAST_SAMPLES):
+                speed_m_s = speed(from_s + (sample + 0.5) * interval_s)
+                to_m = from_m + speed_m_s * interval_s
+                if not rear_m < to_m < front_m:
+                    left_m = (front_m if speed_m_s > 0 else rear_m) - from_m
+                    return self.sequence.start_s + from_s + sample * interval_s + left_m / speed_m_s
+                from_m = to_m
+            from_s = to_s
+        return math.inf
+
+
+def build_rig(spec: Specification, rig_step_s: float) -> Rig:
+    """Raises SpecError for what the rig cannot do. It compiles nothing for a bare wheel."""
+    sequence = plan_sequence(spec, kind_of(spec).landing_gap_m(spec), rig_step_s)
+    refuse_slip_angle_jumps(spec, sequence, rig_step_s)
+    layout = lay_out(spec, sequence)
+    try:
+        start = settle(spec, sequence, layout) if sequence.holds_linkage else np.array(layout.mechanism.states)
+    except MechanismError as error:
+        raise spec.problem("rig.model", f"cannot be assembled: {error}") from error
+    ground = place_ground(spec, sequence, layout, start)
+    for hub in layout.hubs:
+        if hub.wheel.tire:
+            road = Road(ground.placement.surface_z_m, spec.terrain.rigid.friction)
+            layout.mechanism.add_tire(hub.body, hub.wheel.tire, road)
+    return Rig(layout, sequence, start, ground, (*rig_notes(spec, sequence, layout), *ground.notes))

@@ -1,0 +1,129 @@
+"""What every rig has: a carrier that slides along X, and a chassis that slides and yaws on it.
+
+All its motors are there in every test, switched off where a motion is free, so that any tests can share a batch.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mbs import GROUND, History, Joint, Mechanism
+from mbs.records import Array
+from wheelrig.channels import Channel
+from wheelrig.sequence import Sequence
+from wheelrig.spec import Specification
+from wheelrig.suspensions.linkage import LineKind
+from wheelrig.suspensions.mounting import Segment
+from wheelrig.wheels import Wheel
+
+X, Y, Z = np.eye(3)
+# Indices, in the order in which `start_layout` adds them.
+CARRIER, CHASSIS = 1, 2
+CARRIER_MOTOR = 0
+# Masses that differ by this share differ by round-off.
+_SAME_MASS = 1e-12
+
+
+class Hub(NamedTuple):
+    name: str
+    wheel: Wheel
+    body: int  # its Y axis is the axle, and its centre of mass the wheel's centre
+    motor: int
+    driven: bool = True
+
+
+class Output(NamedTuple):
+    """A channel beyond those that every rig has."""
+
+    channel: Channel
+    is_mean: bool  # over the output interval, as forces are
+    read: Callable[[History, Array], Array]  # (K, W) from the history and the terrain's impulses
+
+
+class Actuator(NamedTuple):
+    motor: int
+    turns: bool  # or slides
+
+
+@dataclass
+class Layout:
+    """A rig while its parts are added."""
+
+    mechanism: Mechanism
+    bodies: dict[str, int]  # by the names that force elements, markers and loads use
+    hubs: list[Hub] = field(default_factory=list)
+    powered: list[Hub] = field(default_factory=list)  # those that the test's motor, or else a torque, drives
+    steering: Actuator | None = None
+    outputs: list[Output] = field(default_factory=list)
+    segments: list[Segment] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def lifted(self) -> list[int]:
+        """The bodies that go up and down with the chassis."""
+        return [body for body in range(CHASSIS, len(self.mechanism.states)) if not self.mechanism.is_fixed(body)]
+
+    def add_hub(self, name: str, wheel: Wheel, body: int, motor: int, driven: bool = True) -> None:
+        if not self.hubs:
+            self.bodies |= {"wheel": body, "hub": body}
+        self.bodies[name] = body
+        self.hubs.append(Hub(name, wheel, body, motor, driven))
+
+    def draw(self, kind: LineKind, first: int, first_m: ArrayLike, second: int, second_m: ArrayLike) -> None:
+        """A line for pictures, between points of two bodies as they are drawn."""
+        ends_m = self.mechanism.local_point(first, first_m), self.mechanism.local_point(second, second_m)
+        self.segments.append(Segment(kind, (first, second), ends_m))
+
+
+def frame_inertia(spec: Specification) -> Array:
+    """Motors and joints prescribe every turn of the rig's own bodies, so their inertia shows in no result."""
+    return np.full(3, max(spec.wheel.inertia_kg_m2))
+
+
+def start_layout(spec: Specification, sequence: Sequence, at_m: ArrayLike, chassis_kg: float) -> Layout:
+    rig, carrier_kg = Mechanism(spec.gravity_vector_m_s2), spec.wheel.rim_mass_kg
+    rig.add_body("carrier", carrier_kg, frame_inertia(spec), at_m)
+    rig.add_body("chassis", chassis_kg, frame_inertia(spec), at_m)
+    # The carrier is no part of the vehicle, so on a slope its own weight must not pull on the wheel.
+    rig.add_load(CARRIER, -(carrier_kg * spec.gravity_vector_m_s2[0] + spec.drawbar_load_n) * X)
+    rig.add_joint("rail", Joint.PRISMATIC, GROUND, CARRIER, at_m, X)
+    rig.add_sliding_motor("carrier motor", GROUND, CARRIER, X, sequence.carrier)
+    rig.add_joint("column", Joint.CYLINDRICAL, CARRIER, CHASSIS, at_m, Z)
+    rig.add_sliding_motor("lift", CARRIER, CHASSIS, Z, sequence.lift)
+    rig.add_turning_motor("slip angle motor", CARRIER, CHASSIS, -Z, sequence.slip_angle)
+    return Layout(rig, {"carrier": CARRIER, "chassis": CHASSIS})
+
+
+def make_up_the_load(spec: Specification, layout: Layout) -> None:
+    """Ballast the chassis until all that rides on the wheels weighs as much as the load. Failing that, pull on it."""
+    rig, gravity_m_s2 = layout.mechanism, spec.gravity_m_s2
+    own_kg = sum(rig.masses_kg[body] for body in layout.lifted)
+    if spec.load_kg > own_kg * (1 + _SAME_MASS):
+        rig.add_mass(CHASSIS, spec.load_kg - own_kg, frame_inertia(spec))
+    is_too_heavy = spec.load_kg < own_kg * (1 - _SAME_MASS)
+    added_n = spec.weight_n - own_kg * gravity_m_s2 if is_too_heavy else 0.0
+    rig.add_load(CHASSIS, added_n * np.array(spec.down))
+
+    note = f"Load: {spec.weight_n:g} N, with {max(own_kg, spec.load_kg):.4g} kg moving vertically"
+    if added_n < 0:
+        heavier = "wheel" if spec.rig.model.is_bare else "assembly"
+        note += f"; the {heavier} alone weighs more, so a counterweight lifts {-added_n:.4g} N"
+    elif added_n > 0:
+        note += "; with no gravity, it is applied as a constant force"
+    layout.notes.append(note)
+
+
+def hub_orientation(slip_rad: float, camber_rad: float) -> tuple[float, float, float, float]:
+    """Rz(−slip angle) Rx(−camber)."""
+    cos_yaw, sin_yaw = math.cos(-slip_rad / 2), math.sin(-slip_rad / 2)
+    cos_roll, sin_roll = math.cos(-camber_rad / 2), math.sin(-camber_rad / 2)
+    return cos_yaw * cos_roll, cos_yaw * sin_roll, sin_yaw * sin_roll, sin_yaw * cos_roll
+
+
+def slip_and_camber_rad(axle: ArrayLike) -> tuple[float, float]:
+    x, y, z = np.asarray(axle, float).tolist()
+    return math.atan2(x, y), math.atan2(0.0 - z, math.hypot(x, y))

@@ -1,0 +1,155 @@
+"""The bodies, joints and wheels of a `mechanism` or of a registered assembly."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from mbs import GROUND, Bushing, Joint, MechanismError, SpringLaw
+from wheelrig.rig.frame import (
+    CARRIER,
+    CHASSIS,
+    Actuator,
+    Layout,
+    X,
+    Z,
+    hub_orientation,
+    slip_and_camber_rad,
+    start_layout,
+)
+from wheelrig.rig.outputs import gauge_output
+from wheelrig.sequence import STRAIGHT, Sequence
+from wheelrig.spec import SpecError, Specification, mechanism
+from wheelrig.spec.schema import suggestion
+
+PARAMETERS = "rig.model.parameters"
+
+_ENDS = ("body2", "body1")  # the parent, then the child
+_RESERVED = ("ground", "carrier", "chassis", "wheel", "hub")
+_CONNECTIONS = {"hitch": Joint.SPHERICAL, "articulated": Joint.REVOLUTE, "torsion": Joint.REVOLUTE}
+_STEERABLE = ("revolute", "prismatic", "articulated")
+# The cosine between the arms of a cross that were typed to three digits.
+_SQUARE = 2e-3
+
+
+def lay_out_linkage(spec: Specification, sequence: Sequence, given: mechanism.MechanismParameters) -> Layout:
+    _check_names(spec, given)
+    layout = start_layout(spec, sequence, (0.0, 0.0, 0.0), spec.wheel.rim_mass_kg)
+    for name, body in given.bodies.items():
+        with _placed(spec, f"bodies.{name}"):
+            _add_body(layout, name, body)
+    steered = _steered_joint(spec, given)
+    for name, joint in given.joints.items():
+        pair = [body_named(spec, layout, getattr(joint, end), f"{PARAMETERS}.joints.{name}.{end}") for end in _ENDS]
+        with _placed(spec, f"joints.{name}"):
+            _add_joint(layout, name, joint, *pair, steers=name == steered)
+        if any(body == CARRIER or layout.mechanism.is_fixed(body) for body in pair):
+            layout.notes.append(f"The joint {name} holds on beside the chassis, so it may take a part of the load")
+    for (name, mount), wheel in zip(given.wheels.items(), spec.rig.model.wheels, strict=True):
+        rig, bearing = layout.mechanism, body_named(spec, layout, mount.body, f"{PARAMETERS}.wheels.{name}.body")
+        orientation = hub_orientation(*slip_and_camber_rad(mount.axis))
+        hub = rig.add_body(name, wheel.mass_kg, wheel.inertia_kg_m2, mount.position, orientation)
+        rig.add_joint(f"axle of {name}", Joint.REVOLUTE, bearing, hub, mount.position, mount.axis)
+        drive = sequence.spin if mount.driven else sequence.rolling
+        motor = rig.add_turning_motor(f"drive motor of {name}", bearing, hub, mount.axis, drive)
+        layout.add_hub(name, wheel, hub, motor, mount.driven)
+        _draw_to(layout, bearing, mount.position)
+    return layout
+
+
+def body_named(spec: Specification, layout: Layout, name: str, key: str) -> int:
+    bodies = {"ground": GROUND} | layout.bodies
+    if name not in bodies:
+        hint = f" (did you mean {meant}?)" if (meant := suggestion(name, bodies)) else ""
+        raise spec.problem(key, f"there is no body {name!r}{hint}; allowed: {', '.join(bodies)}")
+    return bodies[name]
+
+
+@contextmanager
+def _placed(spec: Specification, key: str) -> Iterator[None]:
+    try:
+        yield
+    except MechanismError as error:
+        raise spec.problem(f"{PARAMETERS}.{key}", str(error)) from error
+
+
+def _check_names(spec: Specification, given: mechanism.MechanismParameters) -> None:
+    held = {getattr(part, end) for part in (*given.joints.values(), *spec.force_elements.values()) for end in _ENDS}
+    refusals: list[SpecError] = []
+    for name, body in given.bodies.items():
+        if name in _RESERVED or name in given.wheels:
+            refusals.append(spec.problem(f"{PARAMETERS}.bodies.{name}", "is the name of a wheel or of a rig's body"))
+        elif name not in held and not body.fixed:
+            refusals.append(spec.problem(f"{PARAMETERS}.bodies.{name}", "would fall off: nothing is joined to it"))
+    for name in given.wheels:
+        # `wheel` and `hub` always mean the first.
+        if name in _RESERVED[: 3 if name == next(iter(given.wheels)) else None]:
+            refusals.append(spec.problem(f"{PARAMETERS}.wheels.{name}", "is the name of another body of the rig"))
+    if refusals:
+        raise SpecError(problem for refusal in refusals for problem in refusal.problems)
+
+
+def _steered_joint(spec: Specification, given: mechanism.MechanismParameters) -> str | None:
+    if given.steering is None:
+        return next((name for name, joint in given.joints.items() if joint.type == "articulated"), None)
+    allowed = [name for name, joint in given.joints.items() if joint.type in _STEERABLE]
+    if given.steering not in allowed:
+        raise spec.problem(
+            f"{PARAMETERS}.steering",
+            f"must name a revolute, prismatic or articulated joint; allowed: {', '.join(allowed) or 'there is none'}",
+        )
+    return given.steering
+
+
+def _add_body(layout: Layout, name: str, body: mechanism.Body) -> None:
+    (xx, yy, zz), (xy, xz, yz) = body.inertia, body.products_of_inertia
+    inertia = [[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]
+    layout.bodies[name] = layout.mechanism.add_body(
+        name,
+        body.mass,
+        inertia,
+        body.position,
+        body.orientation,
+        centre_of_mass_m=body.center_of_mass,
+        fixed=body.fixed,
+    )
+
+
+def _add_joint(layout: Layout, name: str, joint: mechanism.Joint, parent: int, child: int, steers: bool) -> None:
+    rig, point_m = layout.mechanism, joint.location
+    _draw_to(layout, child, point_m)
+    _draw_to(layout, parent, joint.location2 or point_m)
+    if joint.location2:
+        rig.add_distance(name, parent, child, joint.location2, point_m)
+        layout.draw("link", parent, joint.location2, child, point_m)
+        return
+    kind = _CONNECTIONS.get(joint.type) or Joint[joint.type.upper()]
+    axis = np.array(joint.axis or (X if joint.type == "torsion" else Z))
+    axis = axis / np.linalg.norm(axis)
+    if joint.axis2:
+        if abs(axis @ joint.axis2) > _SQUARE * np.linalg.norm(joint.axis2):
+            raise MechanismError("`axis2` must be square to `axis`")
+        axis = np.cross(joint.axis2, axis)
+    bushing = None
+    if rates := joint.bushing:
+        held = rates.stiffness, rates.damping, rates.rot_stiffness, rates.rot_damping
+        bushing = Bushing(*held, full_turns=kind in (Joint.REVOLUTE, Joint.CYLINDRICAL))
+    rig.add_joint(name, kind, parent, child, point_m, axis, joint.axis2, bushing)
+
+    turns = kind == Joint.REVOLUTE
+    if steers or joint.type == "articulated":
+        add_motor = rig.add_turning_motor if turns else rig.add_sliding_motor
+        motor = add_motor(f"motor of {name}", parent, child, axis, STRAIGHT)
+        layout.steering = Actuator(motor, turns) if steers else layout.steering
+    if turns:
+        gauge = rig.add_torsion_spring(name, parent, child, axis, SpringLaw(joint.stiffness or 0, joint.damping or 0))
+        layout.outputs.append(gauge_output(f"{name}.angle", "rad", "of body1 about the axis, from as drawn", gauge))
+    elif kind == Joint.PRISMATIC:
+        gauge = rig.add_offset_gauge(name, parent, child, axis)
+        layout.outputs.append(gauge_output(f"{name}.travel", "m", "of body1 along the axis, from as drawn", gauge))
+
+
+def _draw_to(layout: Layout, body: int, point_m: tuple[float, float, float]) -> None:
+    """A mechanism's body is drawn as a star about its centre of mass."""
+    if body > CHASSIS:
+        layout.draw("link", body, layout.mechanism.centre_m(body), body, point_m)

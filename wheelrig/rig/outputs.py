@@ -1,0 +1,51 @@
+"""The channels that assemblies and markers add."""
+
+from functools import partial
+
+from mbs import History
+from mbs.records import Array
+from wheelrig.channels import Channel
+from wheelrig.rig.frame import Hub, Output
+
+# For each quantity of a marker: its field in the history, and its unit.
+_MOTION = {
+    "position": ("position_m", "m"),
+    "velocity": ("velocity_m_s", "m/s"),
+    "acceleration": ("acceleration_m_s2", "m/s2"),
+}
+
+
+def gauge_output(name: str, unit: str, meaning: str, gauge: int) -> Output:
+    channel = Channel(name, unit, False, meaning)
+    return Output(channel, False, lambda history, _: history.gauges["coordinate"][..., gauge])
+
+
+def marker_outputs(name: str, marker: int) -> list[Output]:
+    def read(field: str, axis: int, history: History, _: Array) -> Array:
+        return history.markers[field][..., marker, axis]
+
+    return [
+        Output(
+            Channel(f"{name}.{quantity}_{letter}", unit, False, f"{quantity} of the marker, in world axes"),
+            quantity == "acceleration",
+            partial(read, field, axis),
+        )
+        for quantity, (field, unit) in _MOTION.items()
+        for axis, letter in enumerate("xyz")
+    ]
+
+
+def wheel_outputs(number: int, hub: Hub, rig_step_s: float) -> list[Output]:
+    """Of one among several."""
+
+    def force_n(axis: int, _: History, impulses: Array) -> Array:
+        return impulses[..., number, axis] / rig_step_s
+
+    def output(quantity: str, unit: str, meaning: str, read: object) -> Output:
+        return Output(Channel(f"{hub.name}.{quantity}", unit, False, meaning), unit != "m", read)
+
+    return [
+        *(output(f"force_{x}", "N", "terrain force on this wheel", partial(force_n, i)) for i, x in enumerate("xyz")),
+        output("drive_torque", "N.m", "on this wheel", lambda history, _: history.motors["force"][..., hub.motor]),
+        output("position_z", "m", "of this hub", lambda history, _: history.bodies["position_m"][..., number, 2]),
+    ]

@@ -1,0 +1,192 @@
+"""The parameters of the `mechanism` assembly: bodies, joints and wheels on the rig's chassis; and markers."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+
+from wheelrig.spec.fields import NonNegative, Positive, Section, Vector
+from wheelrig.wheels import ASSEMBLIES, GrouseredParameters, MeshParameters, ViperParameters
+
+# The solver's matrix grows with the square of their number.
+MOST_PARTS = 100
+MOST_WHEELS = 12
+
+_ZERO = (0.0, 0.0, 0.0)
+
+
+def _not_all_zero(numbers: tuple[float, ...]) -> tuple[float, ...]:
+    if not any(numbers):
+        raise ValueError("cannot be all zero")
+    return numbers
+
+
+def _fit_for_channels(parts: dict[str, Any]) -> dict[str, Any]:
+    for name in parts:
+        if not name.isidentifier():
+            raise ValueError(f"{name!r} cannot be a name; allowed: letters, digits and _, with no digit first")
+    return parts
+
+
+Direction = Annotated[Vector, AfterValidator(_not_all_zero)]
+Named = AfterValidator(_fit_for_channels)
+
+
+class Body(Section):
+    """A rigid body. Its reference frame need not lie at its centre of mass."""
+
+    mass: Positive
+    """(kg)"""
+    inertia: tuple[Positive, Positive, Positive]
+    """[Ixx, Iyy, Izz] about the centre of mass, in the body's axes (kg·m²)."""
+    products_of_inertia: Vector = _ZERO
+    """The tensor's xy, xz and yz entries (kg·m²)."""
+    position: Vector
+    """The origin of the reference frame (m)."""
+    orientation: Annotated[tuple[float, float, float, float], AfterValidator(_not_all_zero)] = (1.0, 0.0, 0.0, 0.0)
+    """Of the reference frame: a quaternion, scalar first."""
+    center_of_mass: Vector = _ZERO
+    """In the reference frame (m)."""
+    fixed: bool = False
+    """Whether it is part of the ground."""
+
+
+class JointBushing(Section):
+    """Springs and dampers that act where an ideal joint would hold."""
+
+    stiffness: Positive
+    """(N/m)"""
+    damping: NonNegative = 0.0
+    """(N·s/m)"""
+    rot_stiffness: NonNegative = 0.0
+    """(N·m/rad)"""
+    rot_damping: NonNegative = 0.0
+    """(N·m·s/rad)"""
+
+
+# For each type of joint: the keys that it needs, and those that it may have.
+_JOINT_KEYS = {
+    "weld": ((), ("bushing",)),
+    "revolute": (("axis",), ("bushing",)),
+    "prismatic": (("axis",), ("bushing",)),
+    "cylindrical": (("axis",), ("bushing",)),
+    "spherical": ((), ("bushing",)),
+    "universal": (("axis", "axis2"), ("bushing",)),
+    "distance": (("location2",), ()),
+    "hitch": ((), ("bushing",)),
+    "articulated": ((), ("axis",)),
+    "torsion": (("stiffness",), ("axis", "damping")),
+}
+
+
+class Joint(Section):
+    """Joins two bodies."""
+
+    type: Literal[
+        "weld",
+        "revolute",
+        "prismatic",
+        "cylindrical",
+        "spherical",
+        "universal",
+        "distance",
+        "hitch",
+        "articulated",
+        "torsion",
+    ]
+    """`distance` is a massless rod, `hitch` a ball, `articulated` a steered pivot, and `torsion` a sprung one."""
+    body1: str
+    """A body of the mechanism."""
+    body2: str = "chassis"
+    """Another, or `chassis`, `carrier` or `ground`."""
+    location: Vector
+    """Of the joint; of a rod's end on body1 (m)."""
+    location2: Vector | None = None
+    """distance (required): the rod's end on body2 (m)."""
+    axis: Direction | None = None
+    """What body1 turns about or slides along. Omitted: Z for articulated, X for torsion."""
+    axis2: Direction | None = None
+    """universal (required): the arm of the cross that is fixed in body2, square to `axis` in body1."""
+    stiffness: NonNegative | None = None
+    """torsion (required): (N·m/rad)."""
+    damping: NonNegative | None = None
+    """torsion: (N·m·s/rad)."""
+    bushing: JointBushing | None = None
+    """Makes the joint compliant. Omitted: it is ideal."""
+
+    @field_validator("type", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        return given.lower() if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _has_the_keys_of_its_type(self) -> Self:
+        needed, optional = _JOINT_KEYS[self.type]
+        for key in ("location2", "axis", "axis2", "stiffness", "damping", "bushing"):
+            if getattr(self, key) is None and key in needed:
+                raise ValueError(f"a {self.type} joint needs `{key}`")
+            if getattr(self, key) is not None and key not in needed + optional:
+                raise ValueError(f"a {self.type} joint takes no `{key}`")
+        return self
+
+
+class BuiltInWheel(Section):
+    """One of the built-in wheels."""
+
+    assembly: Literal["Viper_wheel", "grousered", "mesh"]
+    """The kind of wheel."""
+    parameters: ViperParameters | GrouseredParameters | MeshParameters = Field(default={}, validate_default=True)
+    """Its own keys."""
+
+    @field_validator("parameters", mode="wrap")
+    @classmethod
+    def _of_the_assembly(cls, given: Any, _: Any, info: ValidationInfo) -> Any:
+        if "assembly" not in info.data:
+            return given
+        return ASSEMBLIES[info.data["assembly"]].model_validate(given)
+
+
+class WheelMount(Section):
+    """A wheel, and the bearing in which it spins."""
+
+    body: str = "chassis"
+    """Holds the bearing, and takes the reaction of the drive."""
+    position: Vector
+    """Of the hub (m)."""
+    axis: Direction = (0.0, 1.0, 0.0)
+    """The axle, pointing to the left; it sets camber and toe."""
+    driven: bool = True
+    """Whether `test.angular_speed` turns this wheel. If not, it rolls freely."""
+    wheel: BuiltInWheel | None = None
+    """Omitted: that of the model's `wheel_json` and `tire_json`."""
+
+    @field_validator("axis")
+    @classmethod
+    def _points_left(cls, axis: Vector) -> Vector:
+        if axis[1] <= max(abs(axis[0]), abs(axis[2])):
+            raise ValueError("must lie within 45° of +Y, since the wheel rolls along X")
+        return axis
+
+
+class MechanismParameters(Section):
+    """`mechanism`: bodies and wheels on the rig's chassis. Points and axes are the world's, as drawn at t = 0."""
+
+    bodies: Annotated[dict[str, Body], Field(max_length=MOST_PARTS), Named] = Field(default_factory=dict)
+    """By name."""
+    joints: Annotated[dict[str, Joint], Field(max_length=MOST_PARTS), Named] = Field(default_factory=dict)
+    """By name."""
+    wheels: Annotated[dict[str, WheelMount], Field(min_length=1, max_length=MOST_WHEELS), Named]
+    """By name. Slip, angles and sinkage are those of the first."""
+    steering: str | None = None
+    """The revolute, prismatic or articulated joint that `test.steering` moves. Omitted: the first articulated one."""
+
+
+class Marker(Section):
+    """A point of a body whose position, velocity and acceleration are channels."""
+
+    body: str
+    """Any named body."""
+    position: Vector = _ZERO
+    """In the body's reference frame (m)."""
+
+
+Markers = Annotated[dict[str, Marker], Field(max_length=MOST_PARTS), Named]
