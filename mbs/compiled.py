@@ -69,3 +69,8 @@ def kernel(function: F) -> F:
 def helper(function: F) -> F:
     """Let kernels call a function. From Python it remains an ordinary function."""
     return cast(F, register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    """A helper of an innermost loop, where passing its arrays would cost as much as its work."""
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))

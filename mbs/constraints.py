@@ -2,12 +2,20 @@
 
 import math
 
-from mbs.compiled import helper
+import numpy as np
+
+from mbs.compiled import helper, inlined
 from mbs.records import ANGLE, DISTANCE, OFFSET, PERPENDICULAR, PUSH, Array, Record, Records
 from mbs.vectors import add, cross, dot, load, scale, store, subtract, times
 
 # A pivot this small, against its diagonal entry, is round-off: the row adds nothing to those before it.
 SINGULAR_PIVOT = 1e-11
+
+
+@inlined
+def _span(start: int, stop: int) -> range:
+    """Unsigned indices spare the compiled loop a test for negative ones at every access."""
+    return range(np.uint64(start), np.uint64(stop))
 
 
 @helper
@@ -57,7 +65,7 @@ def linearise(row: Record, parent: Record, child: Record, work: Record) -> None:
     store(work.parent_response, times(parent.inverse_inertia, parent_angular))
 
 
-@helper
+@inlined
 def rate(work: Record, parent: Record, child: Record) -> float:
     """J v, with the bodies' new velocities."""
     return (
@@ -67,7 +75,7 @@ def rate(work: Record, parent: Record, child: Record) -> float:
     )
 
 
-@helper
+@inlined
 def push(bodies: Records, row: Record, work: Record, body_work: Records, impulse: float) -> None:
     """Change the new velocities of a row's two bodies by an impulse along it."""
     parent, child, linear = body_work[row.parent], body_work[row.child], scale(impulse, load(work.linear))
@@ -77,7 +85,7 @@ def push(bodies: Records, row: Record, work: Record, body_work: Records, impulse
     store(parent.angular, add(load(parent.angular), scale(impulse, load(work.parent_response))))
 
 
-@helper
+@inlined
 def coupling(bodies: Records, row: Record, own: Record, other_row: Record, other: Record) -> float:
     """One entry of J M⁻¹ Jᵀ: the change in one row's rate under a unit impulse of another."""
     entry = 0.0
@@ -108,18 +116,18 @@ def factorise(bodies: Records, rows: Records, work: Records, factor: Array) -> N
         row, own = rows[i], work[i]
         first = row.first_neighbour
         if not own.active:
-            for j in range(first, i + 1):
+            for j in _span(first, i + 1):
                 factor[i, j] = 0.0
             continue
-        for j in range(first, i + 1):
+        for j in _span(first, i + 1):
             factor[i, j] = coupling(bodies, row, own, rows[j], work[j])
-        for j in range(first + 1, i):
+        for j in _span(first + 1, i):
             entry = factor[i, j]
-            for k in range(max(first, rows[j].first_neighbour), j):
+            for k in _span(max(first, rows[j].first_neighbour), j):
                 entry -= factor[i, k] * factor[j, k]
             factor[i, j] = entry
         pivot = factor[i, i] + own.compliance
-        for j in range(first, i):
+        for j in _span(first, i):
             lower = factor[i, j] * factor[j, j]
             pivot -= lower * factor[i, j]
             factor[i, j] = lower
@@ -127,24 +135,18 @@ def factorise(bodies: Records, rows: Records, work: Records, factor: Array) -> N
 
 
 @helper
-def substitute_forward(rows: Records, factor: Array, vector: Array, start: int) -> None:
-    """Replace a vector by L⁻¹ times it. Its entries before `start` are taken as zero, and not touched."""
-    for i in range(start, len(rows)):
-        entry = vector[i]
-        for j in range(max(start, rows[i].first_neighbour), i):
-            entry -= factor[i, j] * vector[j]
-        vector[i] = entry
-
-
-@helper
 def solve(rows: Records, factor: Array, vector: Array) -> None:
     """Replace a change in the rows' rates by the impulses that cause it."""
-    substitute_forward(rows, factor, vector, 0)
+    for i in range(len(rows)):
+        entry = vector[i]
+        for j in _span(rows[i].first_neighbour, i):
+            entry -= factor[i, j] * vector[j]
+        vector[i] = entry
     for i in range(len(rows)):
         vector[i] *= factor[i, i]
     for i in range(len(rows) - 1, 0, -1):
         entry = vector[i]
-        for j in range(rows[i].first_neighbour, i):
+        for j in _span(rows[i].first_neighbour, i):
             vector[j] -= factor[i, j] * entry
 
 
@@ -160,19 +162,27 @@ def constrained_inverse_mass(
     out: Array,
 ) -> None:
     """One body's 6 × 6 block of M⁻¹ − M⁻¹ Jᵀ (J M⁻¹ Jᵀ)⁻¹ J M⁻¹: its change of twist under a unit impulse."""
-    start = len(rows)
-    for i in range(len(rows) - 1, -1, -1):
+    for a in range(6):
+        for b in range(a + 1):
+            out[a, b] = pose.inverse_inertia[3 * (a - 3) + b - 3] if b >= 3 else inverse_mass * (a == b)
+    start = len(rows)  # the first row on the body; nothing before it answers
+    for i in range(len(rows)):
         linear = angular = (0.0, 0.0, 0.0)
         if rows[i].child == body:
-            start, linear, angular = i, scale(inverse_mass, load(work[i].linear)), load(work[i].child_response)
+            linear, angular = scale(inverse_mass, load(work[i].linear)), load(work[i].child_response)
         elif rows[i].parent == body:
-            start, linear, angular = i, scale(-inverse_mass, load(work[i].linear)), load(work[i].parent_response)
-        columns[0, i], columns[1, i], columns[2, i] = linear
-        columns[3, i], columns[4, i], columns[5, i] = angular
+            linear, angular = scale(-inverse_mass, load(work[i].linear)), load(work[i].parent_response)
+        elif start > i:
+            continue
+        start = min(start, i)
+        for j in _span(max(start, rows[i].first_neighbour), i):
+            linear = subtract(linear, scale(factor[i, j], (columns[j, 0], columns[j, 1], columns[j, 2])))
+            angular = subtract(angular, scale(factor[i, j], (columns[j, 3], columns[j, 4], columns[j, 5])))
+        columns[i, 0], columns[i, 1], columns[i, 2] = linear
+        columns[i, 3], columns[i, 4], columns[i, 5] = angular
     for a in range(6):
-        substitute_forward(rows, factor, columns[a], start)
         for b in range(a + 1):
-            entry = pose.inverse_inertia[3 * (a - 3) + b - 3] if b >= 3 else inverse_mass * (a == b)
-            for i in range(start, len(rows)):
-                entry -= columns[a, i] * factor[i, i] * columns[b, i]
+            entry = out[a, b]
+            for i in _span(start, len(rows)):
+                entry -= columns[i, a] * factor[i, i] * columns[i, b]
             out[a, b] = out[b, a] = entry

@@ -146,7 +146,8 @@ def advance_worlds(
     body_work: Records,  # (bodies,) BODY_WORK
     row_work: Records,  # (rows,) ROW_WORK
     factor: Array,
-    columns: Array,  # (6, rows)
+    columns: Array,  # (rows, 6)
+    change: Array,  # (rows,)
     substeps: int,
     step_s: float,
     watched: Records,  # (B,) body indices
@@ -160,7 +161,7 @@ def advance_worlds(
     formulas: Formulas | None,
 ) -> bool:
     """Take K steps in every running world, or as many as it can. Return whether all could."""
-    substep_s, change, sound = step_s / substeps, columns[0], True
+    substep_s, sound = step_s / substeps, True
     for world in range(len(running)):
         if not running[world]:
             continue

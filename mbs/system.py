@@ -53,7 +53,7 @@ class System:
         self.gauges, self.markers = self._states.gauges, self._states.markers
         self._faults = np.zeros(len(mechanisms), records.OUTCOME)  # with the steps counted from the system's start
         size = self._model.solved_rows
-        self._scratch = np.zeros((size, size)), np.zeros((6, size))
+        self._scratch = np.zeros((size, size)), np.zeros((size, 6)), np.zeros(size)
         self._tire_scratch = np.zeros((6, 6))
 
     @property
