@@ -8,8 +8,8 @@ from mbs.compiled import helper, inlined
 from mbs.records import ANGLE, DISTANCE, OFFSET, PERPENDICULAR, PUSH, Array, Record, Records
 from mbs.vectors import add, cross, dot, load, scale, store, subtract, times
 
-# A pivot this small, against its diagonal entry, is round-off: the row adds nothing to those before it.
-SINGULAR_PIVOT = 1e-11
+# A pivot this small, against the largest term that went into it, is round-off: the row adds nothing to those before it.
+SINGULAR_PIVOT = 1e-13
 
 
 @inlined
@@ -126,12 +126,13 @@ def factorise(bodies: Records, rows: Records, work: Records, factor: Array) -> N
             for k in _span(max(first, rows[j].first_neighbour), j):
                 entry -= factor[i, k] * factor[j, k]
             factor[i, j] = entry
-        pivot = factor[i, i] + own.compliance
+        pivot, size = factor[i, i] + own.compliance, factor[i, i]
         for j in _span(first, i):
             lower = factor[i, j] * factor[j, j]
             pivot -= lower * factor[i, j]
+            size = max(size, lower * lower * work[j].size)
             factor[i, j] = lower
-        factor[i, i] = 1 / pivot if pivot > SINGULAR_PIVOT * factor[i, i] else 0.0
+        factor[i, i], own.size = 1 / pivot if pivot > SINGULAR_PIVOT * size else 0.0, size
 
 
 @helper

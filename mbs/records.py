@@ -188,5 +188,6 @@ ROW_WORK = np.dtype(
         ("compliance", np.float64),  # the rate falls short of its target by this times that impulse
         ("known_impulse", np.float64),  # of a force element, applied beforehand
         ("old_rate", np.float64),
+        ("size", np.float64),  # of the largest term in its pivot, which sets the pivot's round-off
     ]
 )

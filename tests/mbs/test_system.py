@@ -257,3 +257,22 @@ def test_non_finite_motion_names_the_body(part):
 def test_mistakes_are_refused(mistake, message):
     with pytest.raises(MechanismError, match=message):
         mistake(pendulum(0.5))
+
+
+@pytest.mark.parametrize("masses_kg", [(400, 0.05, 150), (0.07, 300, 500), (0.3, 0.6, 450)])
+def test_four_hinges_in_a_tilted_plane_do_not_strain_each_other(masses_kg):
+    """Three of their rows are redundant, and very unequal masses make that hard to tell from round-off."""
+    random = np.random.default_rng(3)
+    plane = Rotation.random(random_state=5)
+    hinges = plane.apply([(0, 0, 0), (0.1, 0, 0.03), (0.45, 0.3, -0.05), (0.4, 0, 0.02)])
+    mechanism = Mechanism(-G * Z)
+    for link, mass_kg in enumerate(masses_kg):
+        moments = mass_kg * random.uniform(1e-3, 1e-2, 3)
+        mechanism.add_body(f"link {link}", mass_kg, moments, hinges[link : link + 2].mean(0), random.normal(size=4))
+    for link, hinge in enumerate(hinges):
+        mechanism.add_joint(f"hinge {link}", Joint.REVOLUTE, link, (link + 1) % 4, hinge, plane.apply(Z))
+    mechanism.add_turning_motor("crank", GROUND, 1, plane.apply(Z), Drive("position", Function.polynomial([0, 0, 2])))
+    mechanism.add_reaction("hinge 0")
+    system = System([mechanism], 1e-3)
+    across_n = system.advance(2000).reactions["force_n"] @ plane.apply(Z)
+    assert not system.faults() and np.abs(across_n).max() < 2 * G * sum(masses_kg)
