@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from wheelrig.suspensions import frames
 from wheelrig.suspensions.base import Direction, Point, Spindle, SuspensionError, SuspensionJson, not_all_zero
@@ -16,7 +16,21 @@ from wheelrig.wheels.parameters import FileModel
 
 MAX_ITEMS = 50
 
-BodyName = str | tuple[str, Literal["Left", "Right"]]
+
+def _has_a_side(given: object) -> object:
+    if isinstance(given, list) and given[1:] not in (["Left"], ["Right"]):
+        raise ValueError('must be a name, or [name, "Left"], or [name, "Right"]')
+    return given
+
+
+def _not_too_many(given: object) -> object:
+    if isinstance(given, list) and len(given) > MAX_ITEMS:
+        raise ValueError(f"has {len(given)} items; allowed: up to {MAX_ITEMS}")
+    return given
+
+
+_LIMITED = BeforeValidator(_not_too_many)
+BodyName = Annotated[str | tuple[str, Literal["Left", "Right"]], BeforeValidator(_has_a_side)]
 Quaternion = Annotated[tuple[float, float, float, float], AfterValidator(not_all_zero)]
 
 _KINDS = {
@@ -120,11 +134,11 @@ class GenericWheeledSuspension(SuspensionJson):
     """If false, `Steering` means the chassis."""
     independent: bool = Field(alias="Independent")
     """Whether the right spindle is held at its design height, where the two sides are coupled."""
-    bodies: tuple[GenericBody, ...] = Field((), alias="Bodies", max_length=MAX_ITEMS)
-    joints: tuple[GenericJoint, ...] = Field((), alias="Joints", max_length=MAX_ITEMS)
-    rods: tuple[GenericRod, ...] = Field((), alias="Distance Constraints", max_length=MAX_ITEMS)
-    springs: tuple[GenericSpring, ...] = Field((), alias="TSDAs", max_length=MAX_ITEMS)
-    torsion_springs: tuple[GenericTorsionSpring, ...] = Field((), alias="RSDAs", max_length=MAX_ITEMS)
+    bodies: Annotated[tuple[GenericBody, ...], _LIMITED] = Field((), alias="Bodies")
+    joints: Annotated[tuple[GenericJoint, ...], _LIMITED] = Field((), alias="Joints")
+    rods: Annotated[tuple[GenericRod, ...], _LIMITED] = Field((), alias="Distance Constraints")
+    springs: Annotated[tuple[GenericSpring, ...], _LIMITED] = Field((), alias="TSDAs")
+    torsion_springs: Annotated[tuple[GenericTorsionSpring, ...], _LIMITED] = Field((), alias="RSDAs")
 
     def assemble(self, linkage: Linkage) -> str:
         self._refuse_repeated_names()

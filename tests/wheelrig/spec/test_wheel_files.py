@@ -96,3 +96,13 @@ def test_a_bad_data_path_is_one_fault(vehicle):
 
 def test_a_vehicle_needs_both_files(vehicle):
     assert "model.tire_json: is required for type VEHICLE" in vehicle.refusal("rig.model.tire_json=null")
+
+
+def test_a_tires_picture_is_kept_if_it_is_found(vehicle):
+    picture = '"Visualization": {"Mesh Filename Left": "cart/meshes/tire.obj", "Width": 1}, "Radius"'
+    vehicle.edit(TIRE, '"Radius"', picture)
+    mesh = vehicle.folder / "data/cart/meshes/tire.obj"
+    assert vehicle.load().rig.model.tire_json.visualization == {"Mesh Filename Left": str(mesh.resolve())}
+
+    vehicle.edit(TIRE, 'Left": "cart/', 'Left": "lost/')
+    assert vehicle.load().rig.model.tire_json.visualization is None
