@@ -69,7 +69,8 @@ terrain:
 test:
   mode: TEST
   time_delay: 1
-  longitudinal_speed: {type: CONSTANT, value: 15}   # m/s; with no angular_speed the wheel rolls freely
+  longitudinal_speed: {type: CONSTANT, value: 15}   # m/s
+  angular_speed: {type: CONSTANT, value: 48.8}      # rad/s, which rolls with almost no slip
   steering:
     input: ANGLE                      # ACTUATOR would give the rack's displacement instead
     function: {type: SINE, amplitude: 8, frequency: 0.125}

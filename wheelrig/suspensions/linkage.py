@@ -111,15 +111,8 @@ class Linkage:
 
     @property
     def steerable(self) -> bool:
-        return any(RACK in part.bodies for part in self._connections())
-
-    @property
-    def topology(self) -> tuple[object, ...]:
-        """Equal for linkages that differ only in their numbers."""
-        kinds = tuple((joint.kind, joint.bushing is None) for joint in self.joints)
-        stops = tuple(spring.law.shortest is None for spring in self.springs)
-        ends = tuple((type(part).__name__, part.bodies) for part in self._connections())
-        return tuple(self.bodies), self.hub_carrier, self.has_travel, kinds, stops, ends
+        parts: list[Joint | Rod | Spring] = [*self.joints, *self.rods, *self.springs]
+        return any(RACK in part.bodies for part in parts)
 
     def add_body(
         self, name: str, mass_kg: float, centre_m: ArrayLike, inertia_kg_m2: Array, axes: Array = CHASSIS_AXES
@@ -184,9 +177,6 @@ class Linkage:
                 "for a missing joint, or for points that lie in line, such as a tierod's end on the steering axis",
                 "",
             )
-
-    def _connections(self) -> list[Joint | Rod | Spring | TorsionSpring]:
-        return [*self.joints, *self.rods, *self.springs, *self.torsion_springs]
 
     def _add_line(self, kind: LineKind, key: str, bodies: Pair, first_m: ArrayLike, second_m: ArrayLike) -> Array:
         points_m = np.array([first_m, second_m], float)

@@ -31,7 +31,6 @@ class Corner:
     hub_carrier: int  # holds the hub's bearing
     drive_base: int  # takes the reaction of the drive, which comes through a shaft from the chassis
     bodies: dict[str, int]  # the links, by name
-    gauges: dict[str, int]  # of the springs and dampers, by name
     segments: tuple[Segment, ...]
 
 
@@ -57,13 +56,12 @@ def mount(
         mechanism.add_joint(joint.name, Joint[joint.kind.name], *indices(joint.bodies), point_m, axis, across, bushing)
     for rod in linkage.rods:
         mechanism.add_distance(rod.name, *indices(rod.bodies), *(origin + rod.points_m))
-    gauges = {}
     for spring in linkage.springs:
         (first_m, second_m), law = origin + spring.points_m, _force_law(spring.law)
-        gauges[spring.name] = mechanism.add_spring(spring.name, *indices(spring.bodies), first_m, second_m, law)
+        mechanism.add_spring(spring.name, *indices(spring.bodies), first_m, second_m, law)
     for torsion in linkage.torsion_springs:
         law = SpringLaw(rest=torsion.law.free_angle, **_shared_terms(torsion.law))
-        gauges[torsion.name] = mechanism.add_torsion_spring(torsion.name, *indices(torsion.bodies), torsion.axis, law)
+        mechanism.add_torsion_spring(torsion.name, *indices(torsion.bodies), torsion.axis, law)
 
     hub_m, carrier = origin + linkage.hub_m, bodies[linkage.hub_carrier]
     mass_kg, inertia_kg_m2 = linkage.spindle_kg + wheel.mass_kg, linkage.spindle_inertia_kg_m2 + wheel.inertia_kg_m2
@@ -75,7 +73,7 @@ def mount(
         (first, second), (first_m, second_m) = indices(line.bodies), origin + line.points_m
         ends_m = mechanism.local_point(first, first_m), mechanism.local_point(second, second_m)
         segments.append(Segment(line.kind, (first, second), ends_m))
-    return Corner(hub, hub_m, linkage.axle, carrier, chassis, links, gauges, tuple(segments))
+    return Corner(hub, hub_m, linkage.axle, carrier, chassis, links, tuple(segments))
 
 
 def _bushing(rates: BushingRates, free: BushingRates | None = None) -> Bushing:

@@ -151,6 +151,8 @@ class Bench:
 
         def place(body, design_m):
             """Where a point of a link has gone."""
+            if body == "Chassis":
+                return design_m
             index = self.corner.bodies[body]
             return pose.bodies["position_m"][index] + turn(index).apply(design_m - self.linkage.bodies[body].centre_m)
 
@@ -159,7 +161,7 @@ class Bench:
             hub_m=hub_m,
             yaw_rad=math.atan2(-axle[0], axle[1]),
             camber_rad=math.asin(-axle[2]),
-            lengths_m={name: pose.gauges["coordinate"][gauge] for name, gauge in self.corner.gauges.items()},
+            lengths_m={each.name: math.dist(*map(place, each.bodies, each.points_m)) for each in self.linkage.springs},
             force_n=pose.motors["force"][self.lift],
             place=place,
         )
