@@ -29,7 +29,7 @@ def solid(shape: Shape, sphere_radius_m: float) -> Solid:
     from coupling.sampling import openings, skin  # SciPy is slow to import, and sizing a job does without it
 
     if isinstance(shape, Drum):
-        faces_m, lids_m, sweep_m = _drum(shape, FACET_TOLERANCE * sphere_radius_m), np.empty((0, 3, 3)), 0.0
+        faces_m, lids_m, sweep_m = drum_triangles(shape, FACET_TOLERANCE * sphere_radius_m), np.empty((0, 3, 3)), 0.0
     else:
         faces_m, lids_m, sweep_m = shape.vertices_m[shape.triangles], openings.lids(shape), shape.sweep_radius_m
     step_m, _ = grid(shape, sphere_radius_m)
@@ -44,7 +44,8 @@ def solid(shape: Shape, sphere_radius_m: float) -> Solid:
     return Solid(distance_m, outer.origin_m, step_m, shape.outer_radius_m, shape.width_m / 2)
 
 
-def _drum(drum: Drum, tolerance_m: float) -> Array:
+def drum_triangles(drum: Drum, tolerance_m: float) -> Array:
+    """A drum's faces (T, 3, 3), which lie within the tolerance of its curved ones."""
     # A chord that spans this angle lies the tolerance inside the tips' circle.
     facet_rad = math.sqrt(8 * tolerance_m / drum.outer_radius_m)
     angle_rad = np.linspace(0, 2 * math.pi, math.ceil(2 * math.pi / facet_rad) + 1)[:, None] % (2 * math.pi)

@@ -1,15 +1,24 @@
 """Each figure of `plots`: an image drawn by Matplotlib, and a Gnuplot script that redraws it from `channels.csv`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from coupling.interface import Array
 from wheelrig.output.folder import CHANNELS_FILE
+from wheelrig.output.result import Result
 from wheelrig.output.samples import UNITS
-from wheelrig.spec.display import Plots
+from wheelrig.spec.display import Figure, Plots
+
+if TYPE_CHECKING:
+    import matplotlib.axes
+    import matplotlib.figure
+
+# Titles are plain text. Agg refuses a long, noisy line unless it may draw it in chunks.
+STYLE: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False, "agg.path.chunksize": 10_000}
 
 _SIZE_INCHES = (8, 6)
 _DOTS_PER_INCH = 100  # Chrono's 800 × 600
@@ -17,77 +26,101 @@ _GNUPLOT_ESCAPES = str.maketrans({'"': r"\"", "\\": r"\134", "@": r"\100", "`": 
 
 
 @dataclass(frozen=True)
-class _Plot:
+class Plot:
     stem: str
     x: str
     y: tuple[str, ...]
     title: str
     y_range: tuple[float, float] | None
-
-    @property
-    def x_label(self) -> str:
-        return f"{self.x} ({UNITS[self.x]})"
-
-    @property
-    def y_label(self) -> str:
-        units = ", ".join(dict.fromkeys(UNITS[name] for name in self.y))
-        return f"{self.y[0]} ({units})" if len(self.y) == 1 else f"({units})"
+    x_label: str
+    y_label: str
 
 
-def write_plots(folder: Path, plots: Plots, channels: Mapping[str, Array]) -> str | None:
+def write_plots(
+    folder: Path, plots: Plots, channels: Mapping[str, Array], units: Mapping[str, str] = UNITS
+) -> str | None:
     """Write `plot_<n>` for the n-th figure, or return why there is nothing to plot."""
-    chosen = list(_with_known_channels(plots))
-    # Measuring never stops once it has started.
-    first_row = int(np.count_nonzero(channels["measuring"] == 0)) if plots.measuring_only else 0
-    if chosen and first_row == len(channels["time"]):
+    chosen, first_row = list(known_plots(plots.figures, units)), first_shown(channels, plots.measuring_only)
+    if not chosen:
+        return None
+    if first_row == len(channels["time"]):
         hint = " while measuring; `plots.measuring_only: false` plots the whole run" if first_row else ""
         return f"no plots, since no sample was taken{hint}"
+    # A Figure made without pyplot needs no display, and leaves the caller's own back end and figures alone.
+    import matplotlib.figure
+
     extension = "pdf" if plots.output == "PDF" else "png"
     shown = {name: values[first_row:] for name, values in channels.items()}
     for asked in chosen:
-        plot = replace(asked, y_range=asked.y_range or _range_if_constant(np.array([shown[name] for name in asked.y])))
+        plot = replace(asked, y_range=asked.y_range or range_if_constant([shown[name] for name in asked.y]))
         (folder / f"{plot.stem}.gpl").write_text(_script(plot, extension, first_row), encoding="utf-8", newline="\n")
-        _draw(folder / f"{plot.stem}.{extension}", plot, shown)
+        with matplotlib.rc_context(STYLE):
+            figure = matplotlib.figure.Figure(figsize=_SIZE_INCHES, layout="constrained")
+            _draw(figure, plot, shown)
+            figure.savefig(folder / f"{plot.stem}.{extension}", dpi=_DOTS_PER_INCH)
     return None
 
 
-def _with_known_channels(plots: Plots) -> Iterator[_Plot]:
-    """The specification's notes have already named the unknown ones."""
-    for number, figure in enumerate(plots.figures, 1):
-        known = tuple(name for name in figure.y if name in UNITS)
-        if known and figure.x in UNITS:
-            one_line = "".join(letter if letter.isprintable() else " " for letter in figure.title or "")
-            yield _Plot(f"plot_{number}", figure.x, known, one_line.strip(), figure.y_range)
+def show_plots(plots: Plots | None, result: Result) -> list[str]:
+    """If `plots.output` is WINDOW, show each figure and wait until all are closed. Returns a note if that fails."""
+    if plots is None or plots.output != "WINDOW":
+        return []
+    from matplotlib import pyplot
+
+    first_row = first_shown(result.channels, plots.measuring_only)
+    shown = {name: values[first_row:] for name, values in result.channels.items()}
+    with pyplot.rc_context(STYLE):
+        for plot in known_plots(plots.figures if len(shown["time"]) else (), result.units):
+            figure = pyplot.figure(f"{result.name}: {plot.stem}", _SIZE_INCHES, layout="constrained", clear=True)
+            if figure.canvas.required_interactive_framework is None:
+                pyplot.close(figure)
+                return ["plots.output: no window is opened, since there is no display, or no Tk or Qt for Matplotlib"]
+            _draw(figure, plot, shown)
+        pyplot.show()
+    return []
 
 
-def _range_if_constant(values: Array) -> tuple[float, float] | None:
+def known_plots(figures: Sequence[Figure], units: Mapping[str, str]) -> Iterator[Plot]:
+    """Less the unknown channels, which the specification's notes have already named."""
+    for number, figure in enumerate(figures, 1):
+        known = tuple(name for name in figure.y if name in units)
+        if known and figure.x in units:
+            title = "".join(letter if letter.isprintable() else " " for letter in figure.title or "").strip()
+            y_units = ", ".join(dict.fromkeys(units[name] for name in known))
+            labels = f"{figure.x} ({units[figure.x]})", f"{known[0]} ({y_units})" if len(known) == 1 else f"({y_units})"
+            yield Plot(f"plot_{number}", figure.x, known, title, figure.y_range, *labels)
+
+
+def first_shown(channels: Mapping[str, Array], measuring_only: bool) -> int:
+    # Measuring never stops once it has started.
+    return int(np.count_nonzero(channels["measuring"] == 0)) if measuring_only else 0
+
+
+def range_if_constant(curves: Sequence[Array]) -> tuple[float, float] | None:
     """Fitted to a prescribed quantity, an axis would show only its round-off."""
+    values = np.concatenate(curves)
     level = float(values.mean())
     if np.ptp(values) < 1e-9 * abs(level):
         return level - 0.05 * abs(level), level + 0.05 * abs(level)
     return None
 
 
-def _draw(path: Path, plot: _Plot, channels: Mapping[str, Array]) -> None:
-    # A Figure made without pyplot needs no display, and leaves the caller's own back end and figures alone.
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    # Titles are plain text. Agg refuses a long, noisy line unless it may draw it in chunks.
-    with rc_context({"text.parse_math": False, "text.usetex": False, "agg.path.chunksize": 10_000}):
-        figure = Figure(figsize=_SIZE_INCHES, layout="constrained")
-        axes = figure.add_subplot(title=plot.title, xlabel=plot.x_label, ylabel=plot.y_label)
-        for name in plot.y:
-            axes.plot(channels[plot.x], channels[name], label=name, linewidth=1.2)
-        if plot.y_range:
-            axes.set_ylim(plot.y_range)
-        axes.ticklabel_format(useOffset=False, useMathText=False)
-        axes.grid(alpha=0.4)
-        figure.legend(loc="outside lower center", ncols=min(len(plot.y), 3), frameon=False)
-        figure.savefig(path, dpi=_DOTS_PER_INCH)
+def draw_axes(axes: "matplotlib.axes.Axes", plot: Plot, curves: Mapping[str, tuple[Array, Array]]) -> None:
+    axes.set(title=plot.title, xlabel=plot.x_label, ylabel=plot.y_label)
+    for label, (x, y) in curves.items():
+        axes.plot(x, y, label=label, linewidth=1.2)
+    if limits := plot.y_range or range_if_constant([y for _, y in curves.values()]):
+        axes.set_ylim(limits)
+    axes.ticklabel_format(useOffset=False, useMathText=False)
+    axes.grid(alpha=0.4)
 
 
-def _script(plot: _Plot, extension: str, first_row: int) -> str:
+def _draw(figure: "matplotlib.figure.Figure", plot: Plot, channels: Mapping[str, Array]) -> None:
+    draw_axes(figure.add_subplot(), plot, {name: (channels[plot.x], channels[name]) for name in plot.y})
+    figure.legend(loc="outside lower center", ncols=min(len(plot.y), 3), frameon=False)
+
+
+def _script(plot: Plot, extension: str, first_row: int) -> str:
     width, height = _SIZE_INCHES
     terminals = {
         "png": f"pngcairo noenhanced size {width * _DOTS_PER_INCH},{height * _DOTS_PER_INCH}",

@@ -97,7 +97,11 @@ class RunRecord:
             sync(folder / CHANNELS_FILE)
             output = self.spec.output
             write_database(folder, self.spec.rig.model.name, output.format, output.mode, result.channels, result.units)
-            if plots and self.spec.plots and (warning := write_plots(folder, self.spec.plots, result.channels)):
+            if (
+                plots
+                and self.spec.plots
+                and (warning := write_plots(folder, self.spec.plots, result.channels, result.units))
+            ):
                 result.checks["plots"] = checks.Check(False, 0, warning)
             if ground:
                 self._write_details(folder, result, *ground)

@@ -4,7 +4,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from wheelrig.spec.fields import NonNegative, Positive, Section, Vector, not_zero, word
+from wheelrig.spec.fields import NonNegative, Positive, Section, Vector, no_effect, not_zero, word
+
+
+class FieldOutput(Section):
+    """The soil and the rig over time, as `fields.vtkhdf`, for `wheelrig render` and ParaView."""
+
+    fps: Annotated[Positive, not_zero("no frame would ever be written; leave `fields` out to turn them off")] = 25.0
+    """Frames each simulated second."""
+    stored_soil: bool = True
+    """False keeps only the CRM particles round the wheel: smaller files, with no rut behind it."""
 
 
 class Output(Section):
@@ -16,6 +25,13 @@ class Output(Section):
     """One record for each frame, or one series for each channel."""
     fps: Annotated[Positive, not_zero("no sample would ever be taken; `format: NONE` turns the database off")] = 100.0
     """Samples each second, for the database, the plots and `channels.csv`."""
+    fields: FieldOutput | None = None
+    """With it, `format` may be omitted."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fields_need_no_database(cls, given: Any) -> Any:
+        return {"format": "NONE"} | given if isinstance(given, dict) and "fields" in given else given
 
 
 class Figure(Section):
@@ -52,39 +68,49 @@ class Plots(Section):
     """Plots drawn when the run ends."""
 
     output: Annotated[Literal["WINDOW", "PNG", "PDF"], word()] = "PNG"
-    """WINDOW is not supported yet: it gives a note, and PNG files."""
+    """WINDOW writes PNG files too, and shows the plots where there is a display."""
     measuring_only: bool = True
     """Leave out the time before the motion starts."""
     figures: tuple[Figure, ...] = ()
     """Figure n is written as `plot_<n>`. An unknown channel gives a note and is skipped."""
-
-    @field_validator("output")
-    @classmethod
-    def _files_instead_of_windows(cls, output: str) -> str:
-        return "PNG" if output == "WINDOW" else output
 
 
 class Camera(Section):
     """A camera that follows the hub."""
 
     vertical: Annotated[Literal["Z"], word()] = "Z"
+    """The direction that is up in the picture."""
     offset: Vector = (2.0, 2.5, 1.0)
-    target_offset: Vector = (0.0, 0.25, -0.25)
+    """From the hub to the camera, in world axes (m)."""
+    target_offset: Vector = Field(default=(0.0, 0.25, -0.25), validate_default=True)
+    """From the hub to what the camera looks at (m)."""
+
+    @field_validator("target_offset")
+    @classmethod
+    def _looks_somewhere(cls, target: Vector, info: ValidationInfo) -> Vector:
+        if target == info.data.get("offset"):
+            raise ValueError("is where the camera stands; it must differ from `offset`")
+        return target
 
 
 class ImageOutput(Section):
     """Rendered frames."""
 
     save_images: bool = False
+    """Write each frame as `images/img_00001.<image_type>`, and so on. It needs no display."""
     image_type: str = "bmp"
+    """The extension: bmp, png, jpg, tga, tif, ..."""
 
 
 class Visualization(Section):
-    """How the rig would be drawn. Checked and accepted; nothing is drawn yet."""
+    """A window that shows the run, and images of it."""
 
     type: Annotated[Literal["NONE", "PRIMITIVES", "MODEL_FILE", "COLLISION"], word()] = "NONE"
+    """NONE draws nothing. The wheel is cylinders and bars, the tire's `Visualization` mesh, or what meets the soil."""
     render_fps: NonNegative = 120.0
+    """Frames each simulated second; 0 for as many as there can be. The window skips those it has no time for."""
     enable_shadows: bool = True
+    """Whether the wheel and the soil cast shadows."""
     camera: Camera = Field(default_factory=Camera)
     output: ImageOutput = Field(default_factory=ImageOutput)
 
@@ -98,19 +124,26 @@ class ColorMap(Section):
     """How particles are coloured."""
 
     type: Annotated[Literal["NONE", "HEIGHT", "VELOCITY", "DENSITY", "PRESSURE"], word()]
+    """In m, m/s, kg/m³ and Pa."""
     min: float | None = Field(default=None, validate_default=True)
     """Required unless `type` is NONE."""
     max: float | None = Field(default=None, validate_default=True)
     """Required unless `type` is NONE."""
     up: Vector = (0.0, 0.0, 1.0)
+    """HEIGHT is the world position times this."""
     bimodal: bool = False
+    """For PRESSURE: put zero at the middle of the colours, if `min` is below it and `max` above."""
     map: Annotated[ColorMapName, word()] = "FAST"
+    """The colours."""
 
     @field_validator("min", "max")
     @classmethod
     def _scale_has_limits(cls, limit: float | None, info: ValidationInfo) -> float | None:
         if limit is None and info.data.get("type", "NONE") != "NONE":
             raise ValueError(f"is required for type {info.data['type']}: give a number")
+        least = info.data.get("min")
+        if limit is not None and least is not None and limit <= least and info.data.get("type") != "NONE":
+            raise ValueError(f"must be above `min`, {least:g}; found {limit:g}")
         return limit
 
 
@@ -118,7 +151,9 @@ class CuttingPlane(Section):
     """A plane beyond which particles are hidden."""
 
     point: Vector
+    """In the world (m)."""
     normal: Vector
+    """Towards the hidden side."""
 
 
 class Visibility(Section):
@@ -126,8 +161,11 @@ class Visibility(Section):
 
     planes: tuple[CuttingPlane, ...] = ()
     SPH: bool = True
+    """Whether the planes cut the soil."""
     BCE: bool = True
+    """Whether they cut the markers."""
     mode: Annotated[Literal["ANY", "ALL"], word()] = "ALL"
+    """Hide what lies beyond any of the planes, or beyond all of them."""
 
 
 class SurfaceReconstruction(Section):
@@ -139,13 +177,17 @@ class SurfaceReconstruction(Section):
 
 
 class SoilVisualization(Section):
-    """How the soil would be drawn. Checked and accepted; nothing is drawn yet."""
+    """How the soil is drawn, if the simulation file has a `visualization`."""
 
     sph_markers: bool = True
+    """The soil's particles."""
     rigid_bce_markers: bool = True
-    flex_bce_markers: bool = True
+    """The wheel's markers."""
+    flex_bce_markers: bool | None = no_effect()
     bndry_bce_markers: bool = False
+    """The inner layer of the walls' markers."""
     active_boxes: bool = False
+    """The box in which soil is simulated."""
     color_map: ColorMap | None = None
     visibility: Visibility | None = None
-    splashsurf: SurfaceReconstruction | None = None
+    splashsurf: SurfaceReconstruction | None = no_effect()

@@ -4,17 +4,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from wheelrig.spec import Specification
+from wheelrig.output.folder import OutputError
 
 if TYPE_CHECKING:
     from wheelrig.simulation import Simulation
+    from wheelrig.spec import Specification
 
 FIELDS_FILE = "fields.vtkhdf"
 IMAGES_FOLDER = "images"
+INSTALL_HINT = "pip install 'wheelrig[visual]'"
+
+
+class CannotDraw(OutputError):
+    """The message says why, in one line."""
 
 
 class Watcher(Protocol):
-    """Looks at a simulation between its advances, and never changes it."""
+    """Looks at a simulation between its advances, and never changes its results."""
 
     notes: Sequence[str]  # for the user at start-up
 
@@ -27,16 +33,22 @@ class Watcher(Protocol):
 
 
 def watch(
-    specs: Sequence[Specification],
+    specs: Sequence["Specification"],
     simulation: "Simulation",
     folders: Sequence[Path],
     show: bool,
     resumed_at_s: float | None,
 ) -> list[Watcher]:
     """The watchers that the specifications ask for. `folders` is empty if nothing is written."""
-    return []
+    if not any(spec.output.fields or spec.visualization or spec.simulation.enforce_realtime for spec in specs):
+        return []
+    from wheelrig.visual.watchers import watchers
+
+    return list(watchers(specs, simulation, folders, show, resumed_at_s))
 
 
-def preview(spec: Specification, file: Path) -> None:
-    """Draw the wheel on its bed, as a run would start."""
-    raise NotImplementedError
+def preview(spec: "Specification", file: Path) -> None:
+    """Draw the wheel with its markers on the bed, as a run would start. Raises CannotDraw."""
+    from wheelrig.visual.render import draw_start
+
+    draw_start(spec, file)

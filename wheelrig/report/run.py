@@ -1,0 +1,143 @@
+"""The report of one run."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from coupling.interface import Array
+from wheelrig.output.plots import Plot, first_shown, known_plots
+from wheelrig.output.result import Result
+from wheelrig.report import rut
+from wheelrig.report.charts import chart
+from wheelrig.report.page import cards, folded, number, table, tag, write_page
+from wheelrig.spec import Specification, dump
+from wheelrig.spec.display import Figure, Plots
+
+# Each with its label and, where SI is awkward, a unit and its factor.
+_HEADLINE = {
+    "drawbar_pull": ("Drawbar pull", "N", 1),
+    "drive_torque": ("Drive torque", "N·m", 1),
+    "sinkage": ("Sinkage", "mm", 1000),
+    "slip_ratio": ("Slip ratio", "%", 100),
+    "tractive_efficiency": ("Tractive efficiency", "%", 100),
+}
+_USUAL_FIGURES = (
+    Figure(y=("drawbar_pull", "wheel_force_y", "wheel_force_z"), title="Pull, side force and load"),
+    Figure(y=("drive_torque",)),
+    Figure(y=("sinkage",)),
+    Figure(y=("slip_ratio",)),
+)
+_DECIMALS = 9  # what lies beyond is round-off
+
+
+def write_run_report(folder: Path, spec: Specification, result: Result, view: Mapping[str, Array]) -> None:
+    """`view` is the terrain's last, with the stored soil; empty if there is none."""
+    sections = {
+        "Verdict": _verdict(result),
+        "Plots": _plots(spec, result),
+        "Rut": _rut(spec, result, view),
+        "Results": _results(result),
+        "Inputs": _inputs(spec, result),
+    }
+    content = list(_opening(spec, result))
+    for heading, parts in sections.items():
+        if elements := list(parts):
+            content += [tag("h2", heading), *elements]
+    write_page(folder, result.name, content)
+
+
+def _opening(spec: Specification, result: Result) -> Iterator[Element]:
+    warnings = sum(not check.ok for check in result.checks.values())
+    if result.status != "completed":
+        status = tag("span", result.status.capitalize(), class_="bad")
+    elif warnings:
+        status = tag("span", f"Completed, with {warnings} warning{'s' * (warnings > 1)}", class_="doubtful")
+    else:
+        status = tag("span", "Completed", class_="good")
+    yield tag("p", status, f": {result.end_reason}, after {number(result.timing.get('simulated_s', 0.0))} s.")
+    case = f"{spec.wheel.description}. Load {spec.normal_load_n:g} N, gravity {spec.gravity_m_s2:g} m/s²"
+    yield tag("p", f"{case}, {spec.terrain.type} terrain.", class_="muted")
+    if not result.window:
+        yield tag("p", f"There is no steady state, since {result.no_steady_reason}.")
+        return
+    headline = {}
+    for name, (label, unit, factor) in _HEADLINE.items():
+        mean, ci95 = (
+            round(factor * value, _DECIMALS) for value in (result.steady[name].mean, result.steady[name].ci95)
+        )
+        headline[label] = f"{number(mean)}{f' ± {number(ci95, 2)}' if ci95 else ''} {unit}"
+    yield cards(headline)
+    window = "Means from {:.2f} to {:.2f} s, shaded in the plots, with their 95 % confidence intervals."
+    yield tag("p", tag("small", window.format(*result.window)))
+
+
+def _verdict(result: Result) -> Iterator[Element]:
+    marks = {True: ("ok", "good"), False: ("warning", "doubtful")}
+    rows = [
+        (tag("span", marks[check.ok][0], class_=marks[check.ok][1]), name, check.message)
+        for name, check in result.checks.items()
+    ]
+    yield table(("", "check", "finding"), rows)
+
+
+def _plots(spec: Specification, result: Result) -> Iterator[Element]:
+    """The file's own figures, then the usual ones that it lacks."""
+    asked = spec.plots or Plots()
+    drawn = {name for figure in asked.figures if figure.x == "time" for name in figure.y}
+    figures = (*asked.figures, *(figure for figure in _USUAL_FIGURES if figure.y[0] not in drawn))
+    first_row = first_shown(result.channels, asked.measuring_only and result.channels["measuring"].any())
+    if len(result.channels["time"]):
+        channels = {name: values[first_row:] for name, values in result.channels.items()}
+        charts = (_chart(plot, channels, result) for plot in known_plots(figures, result.units))
+        yield tag("div", *charts, class_="figures")
+
+
+def _chart(plot: Plot, channels: Mapping[str, Array], result: Result) -> Element:
+    title = plot.title or ", ".join(plot.y).replace("_", " ").capitalize()
+    curves = {name: channels[name] for name in plot.y}
+    shaded = result.window if plot.x == "time" else None
+    return chart(title, channels[plot.x], curves, (plot.x_label, plot.y_label), plot.y_range, shaded)
+
+
+def _rut(spec: Specification, result: Result, view: Mapping[str, Array]) -> Iterator[Element]:
+    hub_x_m, hub_y_m = result.channels["hub_position_x"], result.channels["hub_position_y"]
+    if not (view and len(hub_x_m) and np.isfinite([hub_x_m, hub_y_m]).all()):
+        return
+    from wheelrig.scene import starting_scene
+    from wheelrig.visual.frames import patch_bounds_m
+
+    lower_m, upper_m = patch_bounds_m(spec, starting_scene(spec).placement)
+    if (ground := rut.relief(view, np.array([*lower_m[:2], upper_m[2]]))) is None:
+        return
+    across_mm = 1e3 * rut.across(ground, hub_x_m, spec.wheel.outer_radius_m)
+    along_mm = 1e3 * rut.along(ground, hub_y_m[-1], spec.wheel.width_m)
+    beside_mm, height = 1e3 * (ground.y_m - hub_y_m[-1]), "height (mm)"
+    yield tag(
+        "div",
+        chart("Across the track", beside_mm, {height: across_mm}, ("to the left of the hub (mm)", height)),
+        chart("Along the track", ground.x_m, {height: along_mm}, ("x (m)", height)),
+        class_="figures",
+    )
+    meaning = "Height above the undisturbed surface when the run ended, with the hub at x = {:z.2f} m."
+    yield tag("p", tag("small", meaning.format(hub_x_m[-1])))
+
+
+def _results(result: Result) -> Iterator[Element]:
+    rows = []
+    for name, peak in result.peaks.items():
+        if name != "measuring" and (peak.min or peak.max):
+            steady = (
+                [result.steady[name].mean, result.steady[name].ci95, result.steady[name].std] if result.steady else []
+            )
+            rows.append([name, result.units[name], *np.round([*steady, peak.min, peak.max], _DECIMALS).tolist()])
+    if rows:
+        yield table(("channel", "unit", *(("mean", "± 95 %", "std") if result.steady else ()), "min", "max"), rows)
+        yield tag("p", tag("small", "Channels that stayed at zero are left out."))
+
+
+def _inputs(spec: Specification, result: Result) -> Iterator[Element]:
+    yield tag("ul", *(tag("li", note) for note in result.notes))
+    yield folded("The whole specification, defaults filled in", tag("pre", dump(spec)))
+    yield folded("Timing and hardware", table(("", ""), {**result.timing, **result.hardware}.items()))

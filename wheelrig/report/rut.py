@@ -1,0 +1,54 @@
+"""The ground that a wheel left behind, across its track and along it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from coupling.interface import Array
+
+# Soil that is faster is in flight, or carried by the wheel.
+_RESTING_M_S = 0.1
+
+
+class Relief(NamedTuple):
+    x_m: Array
+    y_m: Array
+    height_m: Array  # (x, y) above the undisturbed surface; NaN where it is not known
+
+
+def relief(view: Mapping[str, Array], corner_m: Array) -> Relief | None:
+    """None if the terrain does not yield. `corner_m` is the patch's rear right corner, on the surface."""
+    if "height_m" in view:
+        return Relief(view["x_m"], view["y_m"], view["height_m"] - corner_m[2]) if view["height_m"].size else None
+    if "position_m" not in view:
+        return None
+    resting = np.linalg.norm(view["velocity_m_s"], axis=1) < _RESTING_M_S
+    if not resting.any():
+        return None
+    half_m = np.broadcast_to(view["radius_m"] if "radius_m" in view else view["spacing_m"] / 2, resting.shape)[resting]
+    position_m, cell_m = view["position_m"][resting] - corner_m, 2 * float(half_m.max())
+    cells = np.floor(position_m[:, :2] / cell_m).astype(int)
+    first = cells.min(axis=0)
+    height_m = np.full(np.ptp(cells, axis=0) + 1, np.nan)
+    np.fmax.at(height_m, tuple((cells - first).T), position_m[:, 2] + half_m)
+    x_m, y_m = (corner_m[axis] + cell_m * (first[axis] + 0.5 + np.arange(height_m.shape[axis])) for axis in (0, 1))
+    return Relief(x_m, y_m, height_m)
+
+
+def across(ground: Relief, hub_x_m: Array, radius_m: float) -> Array:
+    """The mean section of the track, less its ends; if that leaves none, the section under the hub."""
+    rear_m, front_m = hub_x_m.min() + radius_m / 2, hub_x_m.max() - radius_m / 2
+    middle_m, reach_m = ((rear_m + front_m) / 2, (front_m - rear_m) / 2) if rear_m < front_m else (hub_x_m[-1], 0.0)
+    return _mean(ground.height_m, np.abs(ground.x_m - middle_m), reach_m)
+
+
+def along(ground: Relief, hub_y_m: float, width_m: float) -> Array:
+    """The mean over the middle half of the wheel's width."""
+    return _mean(ground.height_m.T, np.abs(ground.y_m - hub_y_m), width_m / 4)
+
+
+def _mean(rows: Array, distance_m: Array, reach_m: float) -> Array:
+    """Of the rows within reach, or else of the nearest."""
+    near = np.ma.masked_invalid(rows[distance_m <= max(reach_m, distance_m.min())])
+    return np.ma.filled(near.mean(axis=0), np.nan)

@@ -1,0 +1,151 @@
+"""What is drawn or stored of a run: a Stage, which never changes, and a Frame for each moment. World coordinates."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from coupling.interface import Array
+from coupling.shapes import Drum, Indices, Shape
+from wheelrig.scene import Scene, WheelPose
+from wheelrig.spec import Specification
+from wheelrig.terrains.kind import Placement, kind_of
+
+# A view's arrays over its points, and their names in a field file.
+_ARRAYS = (
+    "velocity_m_s",
+    "stress_pa",
+    "plastic_strain",
+    "displacement_m",
+    "density_kg_m3",
+    "active",
+    "radius_m",
+    "pressure_pa",
+    "sinkage_m",
+)
+_VTK_TENSOR_ORDER = [0, 1, 2, 3, 5, 4]  # xx yy zz xy yz xz
+_FACET_TOLERANCE = 4e-4  # of the radius
+_ROUNDING = 1e-6  # of a frame
+
+
+class Part(NamedTuple):
+    """Points, cells that all have as many corners, and arrays over the points."""
+
+    points_m: Array
+    cells: Indices
+    arrays: Mapping[str, Array]
+
+
+class Surface(NamedTuple):
+    """A wheel, in its hub's frame."""
+
+    points_m: Array
+    cells: Indices  # triangles
+    rim_m: float  # the radius of a drum's flat sides; 0 for a mesh
+
+
+@dataclass(frozen=True)
+class Stage:
+    terrain: str  # its `type`
+    patch_m: Array  # (2, 3) the lower and upper corners; the top is the undisturbed surface
+    spacing_m: float  # of the particles; 0 if there are none
+    radius_m: float  # of the wheel, to its tips
+    wheels: tuple[Surface, ...]
+
+
+@dataclass(frozen=True)
+class Frame:
+    time_s: float
+    poses: Array  # (wheels, 4, 4) from each hub's frame to the world
+    links_m: Array  # (n, 2, 3)
+    springs_m: Array  # (n, 2, 3)
+    soil: Part | None
+    boxes_m: Array = field(default_factory=lambda: np.zeros((0, 2, 3)))  # the corners of each active box
+
+    @property
+    def hub_m(self) -> Array:
+        return self.poses[0, :3, 3]
+
+
+def stage_of(spec: Specification, scene: Scene) -> Stage:
+    terrain = spec.terrain
+    spacing_m = 2 * terrain.granular.radius if terrain.type == "GRANULAR" else 0.0
+    return Stage(
+        terrain.type,
+        patch_bounds_m(spec, scene.placement),
+        terrain.crm.solver.kernel.initial_spacing if terrain.crm else spacing_m,
+        spec.wheel.outer_radius_m,
+        tuple(surface(pose.wheel.shape) for pose in scene.wheels),
+    )
+
+
+def patch_bounds_m(spec: Specification, placement: Placement) -> Array:
+    """Ground that has no floor is given no thickness."""
+    patch = kind_of(spec).patch(spec)
+    depth_m = patch.depth_m if spec.terrain.type in ("CRM", "GRANULAR") else 0.0
+    lower_m = np.array([placement.rear_x_m, placement.centre_y_m - patch.width_m / 2, placement.surface_z_m - depth_m])
+    bounds_m = np.stack([lower_m, np.add(lower_m, [patch.length_m, patch.width_m, depth_m])])
+    if not patch.has_ends:
+        bounds_m[:, 0] = -math.inf, math.inf
+    return bounds_m
+
+
+def surface(shape: Shape) -> Surface:
+    if not isinstance(shape, Drum):
+        return Surface(shape.vertices_m, shape.triangles, 0.0)
+    from coupling.solids import drum_triangles
+
+    corners_m = drum_triangles(shape, _FACET_TOLERANCE * shape.outer_radius_m).reshape(-1, 3)
+    points_m, indices = np.unique(corners_m.round(9), axis=0, return_inverse=True)
+    triangles = indices.reshape(-1, 3)
+    return Surface(points_m, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)], shape.radius_m)
+
+
+def frame_of(time_s: float, scene: Scene, view: Mapping[str, Array]) -> Frame:
+    poses = np.array([_matrix(pose) for pose in scene.wheels])
+    boxes_m = np.stack([view["box_min_m"], view["box_max_m"]], axis=1) if "box_min_m" in view else np.zeros((0, 2, 3))
+    return Frame(time_s, poses, scene.links_m, scene.springs_m, _soil(view) if view else None, boxes_m)
+
+
+def _matrix(pose: WheelPose) -> Array:
+    w, x, y, z = pose.orientation.tolist()
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    matrix = np.eye(4)
+    matrix[:3, :3] += 2 * (w * cross + cross @ cross)
+    matrix[:3, 3] = pose.position_m
+    return matrix
+
+
+def placed(points_m: Array, pose: Array) -> Array:
+    """Points of a hub's frame, in the world."""
+    return points_m @ pose[:3, :3].T + pose[:3, 3]
+
+
+def _soil(view: Mapping[str, Array]) -> Part:
+    if "height_m" in view:
+        points_m, cells = sheet(view["x_m"], view["y_m"], view["height_m"])
+        arrays = {name: np.ravel(view[name]) for name in _ARRAYS if name in view}
+    else:
+        points_m = view["position_m"]
+        cells = np.arange(len(points_m), dtype=np.int32)[:, None]
+        arrays = {name: view[name] for name in _ARRAYS if name in view}
+    if "stress_pa" in arrays:
+        arrays["stress_pa"] = arrays["stress_pa"][:, _VTK_TENSOR_ORDER]
+    single = {name: np.array(values, np.uint8 if name == "active" else np.float32) for name, values in arrays.items()}
+    return Part(np.array(points_m, np.float32), cells, single)
+
+
+def sheet(x_m: Array, y_m: Array, height_m: Array) -> tuple[Array, Indices]:
+    """The points and the quadrilaterals of a height field."""
+    points_m = np.empty((len(x_m), len(y_m), 3), np.float32)
+    points_m[..., 0], points_m[..., 1], points_m[..., 2] = x_m[:, None], y_m, height_m
+    nodes = np.arange(len(x_m) * len(y_m), dtype=np.int32).reshape(len(x_m), len(y_m))
+    corners = nodes[:-1, :-1], nodes[1:, :-1], nodes[1:, 1:], nodes[:-1, 1:]
+    return points_m.reshape(-1, 3), np.stack(corners, axis=-1).reshape(-1, 4)
+
+
+def frame_number(time_s: float, fps: float) -> int:
+    """A frame is taken whenever this has grown, so the choice does not depend on where a run was resumed."""
+    return math.floor(time_s * fps + _ROUNDING)

@@ -1,0 +1,100 @@
+"""The rig and flat ground, as PyVista's meshes."""
+
+import math
+
+import numpy as np
+import pyvista
+
+from coupling.interface import Array
+from wheelrig.visual.frames import Part, Surface, sheet
+
+_SPOKES = 6
+_COILS = 8
+
+
+def polygons(points_m: Array, cells: np.ndarray) -> pyvista.PolyData:
+    return pyvista.PolyData.from_regular_faces(np.asarray(points_m, np.float32), cells.astype(np.int64))
+
+
+def smooth(part: Surface) -> pyvista.PolyData:
+    """Round where it is curved, and sharp at its edges."""
+    return polygons(part.points_m, part.cells).compute_normals(
+        cell_normals=False, split_vertices=True, feature_angle=35
+    )
+
+
+def side_panels(rim_m: float, width_m: float) -> pyvista.PolyData:
+    """Dark sectors on a drum's flat sides, which show that it turns."""
+    panels = []
+    for side_m in (-width_m / 2 - 0.002 * rim_m, width_m / 2 + 0.002 * rim_m):
+        for spoke in range(_SPOKES):
+            radius_m = rim_m * np.array([[0.26], [0.88]])
+            half_rad = math.pi / _SPOKES - np.arcsin(0.055 * rim_m / radius_m)
+            angle_rad = 2 * math.pi * spoke / _SPOKES + half_rad * np.linspace(-1, 1, 13)
+            points_m = np.broadcast_arrays(radius_m * np.cos(angle_rad), side_m, radius_m * np.sin(angle_rad))
+            cells = sheet(np.zeros(2), np.zeros(13), np.zeros(1))[1]
+            panels.append(polygons(np.stack(points_m, axis=-1).reshape(-1, 3), cells))
+    return pyvista.merge(panels)
+
+
+def rods(lines_m: Array, radius_m: float) -> pyvista.PolyData:
+    """Tubes through (lines, points, 3)."""
+    count, length, _ = lines_m.shape
+    if not count:
+        return pyvista.PolyData()
+    lines = np.column_stack([np.full(count, length), np.arange(count * length).reshape(count, length)])
+    return pyvista.PolyData(lines_m.reshape(-1, 3), lines=lines.ravel()).tube(radius=radius_m, n_sides=10)
+
+
+def coils(ends_m: Array, radius_m: float) -> Array:
+    """A helix (springs, points, 3) between each pair of ends."""
+    share = np.linspace(0, 1, 12 * _COILS + 1)[:, None]
+    along_m = ends_m[:, 1] - ends_m[:, 0]
+    # The last two right singular vectors of a direction are square to it.
+    axes = np.linalg.svd(along_m[:, None])[2][:, 1:]
+    turn = np.hstack([np.cos(2 * math.pi * _COILS * share), np.sin(2 * math.pi * _COILS * share)])
+    taper = np.minimum(1, _COILS * 2 * np.minimum(share, 1 - share))
+    return ends_m[:, :1] + share * along_m[:, None] + radius_m * taper * (turn @ axes)
+
+
+def box_edges(boxes_m: Array) -> Array:
+    """(12 boxes, 2, 3) from the corners (boxes, 2, 3)."""
+    corners = np.indices((2, 2, 2)).reshape(3, -1).T
+    edges = np.array([(low, high) for low in corners for high in corners if sorted(high - low) == [0, 0, 1]])
+    return boxes_m[:, edges, np.arange(3)].reshape(-1, 2, 3)
+
+
+def chequers(lower_m: Array, upper_m: Array, side_m: float) -> pyvista.PolyData:
+    """Level ground at the upper corner's height, in squares that are fixed to the world and so show the motion."""
+    x_m, y_m = (
+        np.clip(side_m * np.arange(math.floor(low / side_m), math.ceil(high / side_m) + 1), low, high)
+        for low, high in zip(lower_m[:2], upper_m[:2], strict=True)
+    )
+    ground = polygons(*sheet(x_m, y_m, upper_m[2]))
+    is_dark = np.floor(ground.cell_centers().points[:, :2] / side_m).sum(axis=1) % 2
+    ground.cell_data["colour"] = np.where(is_dark[:, None], (150, 154, 160), (172, 176, 182)).astype(np.uint8)
+    return ground
+
+
+def widened(soil: Part, lower_m: Array, upper_m: Array) -> tuple[Array, np.ndarray, np.ndarray]:
+    """A height field within two corners, level where it is unknown: points, cells, and each point's row or −1."""
+    rows = np.arange(len(soil.points_m))
+    known_x_m, known_y_m = (np.unique(soil.points_m[:, axis]) for axis in (0, 1))
+    rows, axes_m = rows.reshape(len(known_x_m), len(known_y_m)), []
+    for axis, known_m in enumerate((known_x_m, known_y_m)):
+        kept = np.flatnonzero((known_m > lower_m[axis]) & (known_m < upper_m[axis]))
+        rows, inner_m = rows.take(kept, axis), known_m[kept]
+        # A level line just outside keeps the slope at the rim from shading all the flat ground.
+        step_m = (inner_m[1] - inner_m[0]) / 2 if len(kept) > 1 else 0.0
+        before_m, after_m = inner_m[[0, -1]] if len(kept) else (lower_m[axis], upper_m[axis])
+        line_m = [
+            lower_m[axis],
+            *(before_m - step_m * np.array([2, 1])),
+            *inner_m,
+            after_m + step_m,
+            after_m + 2 * step_m,
+        ]
+        axes_m.append(np.clip([*line_m, upper_m[axis]], lower_m[axis], upper_m[axis]))
+    rows = np.pad(rows, 3, constant_values=-1)
+    points_m, cells = sheet(*axes_m, np.append(soil.points_m[:, 2], upper_m[2])[rows])
+    return points_m, cells, rows.ravel()
