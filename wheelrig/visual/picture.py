@@ -8,7 +8,7 @@ from vtkmodules.vtkRenderingCore import vtkActor2D, vtkImageMapper
 from vtkmodules.vtkRenderingOpenGL2 import vtkOpenGLSphereMapper
 
 from coupling.interface import Array
-from wheelrig.visual import CannotDraw, meshes, particles
+from wheelrig.visual import CannotDraw, meshes, particles, shadows
 from wheelrig.visual.colours import SAND, colour_map
 from wheelrig.visual.frames import Frame, Part, Stage, Surface, placed
 from wheelrig.visual.legend import overlay
@@ -20,6 +20,9 @@ _WHEEL_MARKER, _WALL_MARKER = "#12a05a", "#7f8fa6"
 _PARTICLE_RADIUS = 0.6
 # How much ground is drawn each way, in distances to the camera.
 _REACH = 2.5
+_COIL_RADIUS, _SHADOW_CELL = 0.1, 0.02  # in radii of the wheel
+_CASTERS = 80_000  # on each wheel: a few in each cell of its shadow
+_SHADE = 0.62  # the light that is left in a shadow
 
 
 class Picture:
@@ -41,7 +44,11 @@ class Picture:
         plotter.disable_anti_aliasing()
         plotter.camera_position = [look.camera_m, look.target_m, _up(look)]
         plotter.camera.view_angle = look.view_angle_deg
-        self._light()
+        # The sun stands ahead of the wheel, on the camera's side.
+        self._sun = np.array([0.6, 0.35 * (np.sign(look.camera_m[1]) or 1.0), 1.0])
+        plotter.add_light(pyvista.Light(position=tuple(self._sun), focal_point=(0, 0, 0), intensity=0.5))
+        plotter.add_light(pyvista.Light(light_type="headlight", intensity=0.42))
+        self._casters_m = [shadows.scattered_on(wheel, _CASTERS) for wheel in stage.wheels]
         self._wheels = [self._add_wheel(wheel) for wheel in stage.wheels]
         # With no display to be reached, VTK falls back to one of these.
         if on_screen and plotter.render_window.GetClassName() in ("vtkEGLRenderWindow", "vtkOSOpenGLRenderWindow"):
@@ -53,16 +60,6 @@ class Picture:
         self._legend_actor.VisibilityOff()
         plotter.renderer.AddViewProp(self._legend_actor)
         plotter.show(interactive_update=on_screen, auto_close=False)
-
-    def _light(self) -> None:
-        """The sun stands ahead of the wheel, on the camera's side."""
-        side = np.sign(self._look.camera_m[1]) or 1.0
-        sun = pyvista.Light(position=(0.55, 0.5 * side, 1.0), focal_point=(0, 0, 0), intensity=0.62)
-        self.plotter.add_light(sun)
-        self.plotter.add_light(pyvista.Light(light_type="headlight", intensity=0.32))
-        if self._look.shadows:
-            self.plotter.enable_shadows()
-            self.plotter.renderer._render_passes._shadow_map_pass.GetShadowMapBakerPass().SetResolution(2048)
 
     def _add_wheel(self, wheel: Surface) -> list[pyvista.Actor]:
         opacity = self._look.wheel_opacity
@@ -80,7 +77,7 @@ class Picture:
 
     def _add_actor(self, mapper: object, colour: str | None, opacity: float = 1.0) -> pyvista.Actor:
         actor = pyvista.Actor(mapper=mapper)
-        actor.prop.color, actor.prop.opacity, actor.prop.ambient = colour or "white", opacity, 0.26
+        actor.prop.color, actor.prop.opacity, actor.prop.ambient = colour or "white", opacity, 0.3
         actor.prop.interpolation = "gouraud"
         self.plotter.renderer.AddActor(actor)
         return actor
@@ -142,11 +139,17 @@ class Picture:
         boxes_m = frame.boxes_m[np.isfinite(frame.boxes_m).all(axis=(1, 2)) & self._look.shows_boxes]
         for lines_m, thickness, colour in (
             (frame.links_m, 0.03, _LINK),
-            (meshes.coils(frame.springs_m, 0.1 * radius_m), 0.016, _SPRING),
+            (meshes.coils(frame.springs_m, _COIL_RADIUS * radius_m), 0.016, _SPRING),
             (meshes.box_edges(boxes_m), 0.008, _BOX),
         ):
             if len(lines_m):
                 self._changing.append(self._add(meshes.rods(lines_m, thickness * radius_m), colour))
+
+    def _shadow_of_rig(self, frame: Frame) -> shadows.ShadowMap:
+        cell_m = _SHADOW_CELL * self._stage.radius_m
+        lines_m = frame.links_m, meshes.coils(frame.springs_m, _COIL_RADIUS * self._stage.radius_m)
+        casters_m = [*map(placed, self._casters_m, frame.poses), *(shadows.scattered_along(m, cell_m) for m in lines_m)]
+        return shadows.ShadowMap(np.concatenate(casters_m), self._sun, cell_m)
 
     def _draw_surface(self, frame: Frame) -> None:
         patch_m = self._stage.patch_m
@@ -159,13 +162,18 @@ class Picture:
             points_m, cells, rows = meshes.widened(frame.soil, lower_m, upper_m)
             ground = meshes.polygons(points_m, cells).compute_normals(cell_normals=False)
             _paint(ground, self._soil_colours(frame.soil, points_m[rows < 0])[_after(rows, len(frame.soil.points_m))])
-        self._changing.append(self._add(ground))
+        self._changing.append(actor := self._add(ground))
+        if self._look.shadows:
+            sunlight, ground.active_texture_coordinates = self._shadow_of_rig(frame).on_ground(ground.points)
+            shade = pyvista.Texture((255 * _dimmed(sunlight)).astype(np.uint8)[..., None].repeat(3, axis=2))
+            shade.interpolate, shade.wrap = True, pyvista.Texture.WrapType.CLAMP_TO_EDGE
+            actor.texture = shade
 
     def _draw_particles(self, frame: Frame) -> None:
         stage, look = self._stage, self._look
         block = particles.window(stage, frame.hub_m, self._reach_m)
         if look.shows_soil and frame.soil is not None:
-            self._draw_soil(frame.soil, block, frame.hub_m)
+            self._draw_soil(frame, frame.soil, block)
         markers = []
         if look.wheel_markers_m is not None:
             # Those of the outer layer just break the wheel's surface.
@@ -177,8 +185,8 @@ class Picture:
             shown_m = points_m[is_shown(points_m, look.visibility)] if look.visibility.BCE else points_m
             self._add_spheres(shown_m, radius * stage.spacing_m, to_rgb(colour))
 
-    def _draw_soil(self, soil: Part, block: particles.Window, hub_m: Array) -> None:
-        stage, look = self._stage, self._look
+    def _draw_soil(self, frame: Frame, soil: Part, block: particles.Window) -> None:
+        stage, look, hub_m = self._stage, self._look, frame.hub_m
         untouched_m = particles.untouched_m(soil, block)
         points_m = np.concatenate([soil.points_m, untouched_m])
         shown = (np.abs(points_m - hub_m)[:, :2] < self._reach_m + stage.spacing_m).all(axis=1)
@@ -191,6 +199,14 @@ class Picture:
         rows = rows[is_near_air]
         # Hollows get less of the sky's light.
         light = np.clip(0.55 + 1.2 * air[is_near_air, None], 0.55, 1.0)
+        if look.shadows and len(rows):
+            of_soil = shadows.ShadowMap(points_m[rows], self._sun, 0.7 * stage.spacing_m)
+            sunlight = of_soil.sunlight(points_m[rows], 3 * stage.spacing_m)
+            sunlight *= self._shadow_of_rig(frame).sunlight(points_m[rows], 0.0)
+            if look.cut_y_m is not None:
+                # A shadow would falsify the colours on the cut.
+                sunlight[np.abs(points_m[rows, 1] - hub_m[1] - look.cut_y_m) < 1.5 * stage.spacing_m] = 1
+            light *= _dimmed(sunlight)[:, None]
         radius_m = np.full(len(points_m), _PARTICLE_RADIUS * stage.spacing_m)
         if "radius_m" in soil.arrays:
             radius_m[: len(soil.points_m)] = soil.arrays["radius_m"]
@@ -209,6 +225,10 @@ class Picture:
             low, high = colouring.limits
             colours[: len(known)] = self._colours((known - low) / (high - low))[:, :3]
         return colours
+
+
+def _dimmed(sunlight: Array) -> Array:
+    return _SHADE + (1 - _SHADE) * sunlight
 
 
 def _after(rows: np.ndarray, count: int) -> np.ndarray:
