@@ -22,7 +22,7 @@ footer { margin-top: 30px; font-size: 13px }
 summary { cursor: pointer; margin: 6px 0; font-weight: 600 }
 pre { background: #f4f6f8; padding: 12px; font-size: 13px; white-space: pre-wrap }
 .cards { display: flex; flex-wrap: wrap; gap: 10px; margin-top: 16px }
-.cards div { flex: 1 1 150px; background: #f4f6f8; border-radius: 6px; padding: 10px 14px }
+.cards div { flex: 1 1 auto; background: #f4f6f8; border-radius: 6px; padding: 10px 14px }
 .cards b { display: block; font-size: 19px }
 .figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(440px, 100%), 1fr)); gap: 14px 24px }
 figure { margin: 0; break-inside: avoid }

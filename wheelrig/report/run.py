@@ -127,7 +127,7 @@ def _rut(spec: Specification, result: Result, view: Mapping[str, Array]) -> Iter
 def _results(result: Result) -> Iterator[Element]:
     rows = []
     for name, peak in result.peaks.items():
-        if name != "measuring" and (peak.min or peak.max):
+        if name != "measuring" and (round(peak.min, _DECIMALS) or round(peak.max, _DECIMALS)):
             steady = (
                 [result.steady[name].mean, result.steady[name].ci95, result.steady[name].std] if result.steady else []
             )

@@ -27,6 +27,7 @@ _ARRAYS = (
 )
 _VTK_TENSOR_ORDER = [0, 1, 2, 3, 5, 4]  # xx yy zz xy yz xz
 _FACET_TOLERANCE = 4e-4  # of the radius
+_RIM_NODES = 2
 _ROUNDING = 1e-6  # of a frame
 
 
@@ -125,8 +126,10 @@ def placed(points_m: Array, pose: Array) -> Array:
 
 def _soil(view: Mapping[str, Array]) -> Part:
     if "height_m" in view:
-        points_m, cells = sheet(view["x_m"], view["y_m"], view["height_m"])
-        arrays = {name: np.ravel(view[name]) for name in _ARRAYS if name in view}
+        touched = (view["sinkage_m"] != 0) | (view["pressure_pa"] != 0)
+        along, across = _span_of(touched.any(axis=1)), _span_of(touched.any(axis=0))
+        points_m, cells = sheet(view["x_m"][along], view["y_m"][across], view["height_m"][along, across])
+        arrays = {name: view[name][along, across].ravel() for name in _ARRAYS if name in view}
     else:
         points_m = view["position_m"]
         cells = np.arange(len(points_m), dtype=np.int32)[:, None]
@@ -135,6 +138,12 @@ def _soil(view: Mapping[str, Array]) -> Part:
         arrays["stress_pa"] = arrays["stress_pa"][:, _VTK_TENSOR_ORDER]
     single = {name: np.array(values, np.uint8 if name == "active" else np.float32) for name, values in arrays.items()}
     return Part(np.array(points_m, np.float32), cells, single)
+
+
+def _span_of(touched: np.ndarray) -> slice:
+    """The touched nodes, or else the middle one, with a rim of level ground."""
+    rows = np.flatnonzero(touched) if touched.any() else [len(touched) // 2]
+    return slice(max(rows[0] - _RIM_NODES, 0), rows[-1] + 1 + _RIM_NODES)
 
 
 def sheet(x_m: Array, y_m: Array, height_m: Array) -> tuple[Array, Indices]:

@@ -46,8 +46,8 @@ class Picture:
         plotter.camera.view_angle = look.view_angle_deg
         # The sun stands ahead of the wheel, on the camera's side.
         self._sun = np.array([0.6, 0.35 * (np.sign(look.camera_m[1]) or 1.0), 1.0])
-        plotter.add_light(pyvista.Light(position=tuple(self._sun), focal_point=(0, 0, 0), intensity=0.5))
-        plotter.add_light(pyvista.Light(light_type="headlight", intensity=0.42))
+        plotter.add_light(pyvista.Light(position=tuple(self._sun), focal_point=(0, 0, 0), intensity=0.6))
+        plotter.add_light(pyvista.Light(light_type="headlight", intensity=0.36))
         self._casters_m = [shadows.scattered_on(wheel, _CASTERS) for wheel in stage.wheels]
         self._wheels = [self._add_wheel(wheel) for wheel in stage.wheels]
         # With no display to be reached, VTK falls back to one of these.
@@ -77,7 +77,7 @@ class Picture:
 
     def _add_actor(self, mapper: object, colour: str | None, opacity: float = 1.0) -> pyvista.Actor:
         actor = pyvista.Actor(mapper=mapper)
-        actor.prop.color, actor.prop.opacity, actor.prop.ambient = colour or "white", opacity, 0.3
+        actor.prop.color, actor.prop.opacity, actor.prop.ambient = colour or "white", opacity, 0.33
         actor.prop.interpolation = "gouraud"
         self.plotter.renderer.AddActor(actor)
         return actor
