@@ -4,7 +4,6 @@ The layout is that of https://docs.vtk.org/en/latest/vtk_file_formats/vtkhdf_fil
 needs lies in the group `wheelrig`, which VTK passes over.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import h5py
 import numpy as np
 
 from coupling.interface import Array
+from coupling.shapes import Indices
 from wheelrig.visual import journal
 from wheelrig.visual.frames import Frame, Part, Stage, Surface, placed
 
@@ -28,14 +28,17 @@ def append(path: Path, stage: Stage, frames: Sequence[Frame]) -> None:
         is_new = path.stat().st_size == 0
         # With no cache, HDF5 writes rows straight to their place instead of reading and rewriting whole chunks.
         with h5py.File(raw, "w" if is_new else "r+", rdcc_nbytes=0) as file:
-            parts = [_parts(stage, frame) for frame in frames]
+            triangles = _triangles(stage)
+            parts = [_parts(stage, triangles, frame) for frame in frames]
             if is_new:
                 _begin(file, stage, list(parts[0]))
             times_s = np.array([frame.time_s for frame in frames])
             kept = int(file["wheelrig"].attrs["frames"])
             for name in parts[0]:
-                _extend_block(file["VTKHDF"][name], kept, times_s, [of_frame[name] for of_frame in parts])
-            _put(file, "wheelrig/poses", kept, np.array([frame.poses for frame in frames]), _FRAME_ROWS_IN_CHUNK)
+                _extend_block(
+                    file["VTKHDF"][name], kept, times_s, [of_frame[name] for of_frame in parts], name != "soil"
+                )
+            _put(file, "wheelrig/poses", kept, [frame.poses[None] for frame in frames], _FRAME_ROWS_IN_CHUNK)
             file["wheelrig"].attrs.modify("frames", kept + len(frames))
 
 
@@ -53,11 +56,15 @@ def keep_until(path: Path, time_s: float) -> None:
             steps["Values"].resize(kept, axis=0)
 
 
-def _parts(stage: Stage, frame: Frame) -> dict[str, Part]:
+def _triangles(stage: Stage) -> Indices:
+    """Of all wheels, as one mesh."""
     firsts = np.cumsum([0, *(len(wheel.points_m) for wheel in stage.wheels[:-1])])
+    return np.concatenate([wheel.cells + first for wheel, first in zip(stage.wheels, firsts, strict=True)])
+
+
+def _parts(stage: Stage, triangles: Indices, frame: Frame) -> dict[str, Part]:
     points_m = [placed(wheel.points_m, pose) for wheel, pose in zip(stage.wheels, frame.poses, strict=True)]
-    cells = [wheel.cells + first for wheel, first in zip(stage.wheels, firsts, strict=True)]
-    parts = {"wheel": Part(np.concatenate(points_m), np.concatenate(cells), {})}
+    parts = {"wheel": Part(np.concatenate(points_m), triangles, {})}
     for name, ends_m in (("links", frame.links_m), ("springs", frame.springs_m)):
         if len(ends_m):
             parts[name] = Part(ends_m.reshape(-1, 3), np.arange(2 * len(ends_m)).reshape(-1, 2), {})
@@ -88,48 +95,55 @@ def _topology(corners: int) -> str:
     return _TOPOLOGIES[min(corners, 3) - 1]
 
 
-def _extend_block(block: h5py.Group, kept: int, times_s: Array, parts: Sequence[Part]) -> None:
-    """Write the parts after the first `kept` frames."""
+def _extend_block(block: h5py.Group, kept: int, times_s: Array, parts: Sequence[Part], keeps_cells: bool) -> None:
+    """Write the parts after the first `kept` frames. Cells that never change are written once, and shared."""
     own = _topology(parts[0].cells.shape[1])
-    points_before, cells_before, ids_before = (
-        int(block[name][:kept].sum()) if kept else 0
-        for name in ("NumberOfPoints", f"{own}/NumberOfCells", f"{own}/NumberOfConnectivityIds")
-    )
-    points, cells, ids = np.array([(len(part.points_m), len(part.cells), part.cells.size) for part in parts]).T
-    point_offsets, is_own = points_before + np.cumsum(points) - points, np.equal(_TOPOLOGIES, own)
-    of_frames = {
-        "NumberOfPoints": points,
-        "Steps/Values": times_s,
-        "Steps/NumberOfParts": np.ones_like(points),
-        "Steps/PartOffsets": kept + np.arange(len(parts)),
-        "Steps/PointOffsets": point_offsets,
-        "Steps/CellOffsets": np.outer(cells_before + np.cumsum(cells) - cells, is_own),
-        "Steps/ConnectivityIdOffsets": np.outer(ids_before + np.cumsum(ids) - ids, is_own),
-    } | {f"Steps/PointDataOffsets/{name}": point_offsets for name in parts[0].arrays}
-    for topology, used in zip(_TOPOLOGIES, is_own, strict=True):
-        of_frames |= {f"{topology}/NumberOfCells": cells * used, f"{topology}/NumberOfConnectivityIds": ids * used}
-        if not used:
-            of_frames[f"{topology}/Offsets"] = np.zeros(len(parts), np.int32)
-            if f"{topology}/Connectivity" not in block:
-                block.create_dataset(f"{topology}/Connectivity", (0,), np.int32)
-    for name, rows in of_frames.items():
-        _put(block, name, kept, rows, _FRAME_ROWS_IN_CHUNK)
-
-    pieces: defaultdict[tuple[str, int], list[Array]] = defaultdict(list)
-    for part in parts:
-        pieces["Points", points_before].append(part.points_m.astype(np.float32, copy=False))
-        pieces[f"{own}/Connectivity", ids_before].append(part.cells.astype(np.int32, copy=False).ravel())
-        offsets = np.arange(0, part.cells.size + 1, part.cells.shape[1], dtype=np.int32)
-        pieces[f"{own}/Offsets", cells_before + kept].append(offsets)
-        for name, values in part.arrays.items():
-            pieces[f"PointData/{name}", points_before].append(values)
-    for (name, start), arrays in pieces.items():
-        _put(block, name, start, np.concatenate(arrays), _POINT_ROWS_IN_CHUNK)
+    is_own = np.equal(_TOPOLOGIES, own)
+    counted = ("NumberOfPoints", f"{own}/NumberOfCells", f"{own}/NumberOfConnectivityIds")
+    counts = np.array([(len(part.points_m), len(part.cells), part.cells.size) for part in parts])
+    numbers = kept + np.arange(len(parts))
+    if keeps_cells:
+        firsts, numbers = np.outer(numbers, counts[0] * [1, 0, 0]), np.zeros_like(numbers)
+    else:
+        firsts = [block[name][:kept].sum() if kept else 0 for name in counted] + counts.cumsum(axis=0) - counts
+    steps = {
+        "Values": times_s,
+        "NumberOfParts": np.ones_like(numbers),
+        "PartOffsets": numbers,
+        "PointOffsets": firsts[:, 0],
+        "CellOffsets": np.outer(firsts[:, 1], is_own),
+        "ConnectivityIdOffsets": np.outer(firsts[:, 2], is_own),
+    } | {f"PointDataOffsets/{name}": firsts[:, 0] for name in parts[0].arrays}
+    for name, rows in steps.items():
+        _put(block, f"Steps/{name}", kept, [rows], _FRAME_ROWS_IN_CHUNK)
     block["Steps"].attrs.modify("NSteps", kept + len(parts))
+    _put(block, "Points", firsts[0, 0], [part.points_m.astype(np.float32, copy=False) for part in parts])
+    for name in parts[0].arrays:
+        _put(block, f"PointData/{name}", firsts[0, 0], [part.arrays[name] for part in parts])
+    if keeps_cells and kept:
+        return
+
+    if keeps_cells:
+        parts, counts = parts[:1], counts[:1]
+    of_parts = dict(zip(counted, counts.T, strict=True))
+    for unused in (topology for topology in _TOPOLOGIES if topology != own):
+        none = np.zeros(len(parts), np.int32)
+        of_parts |= {f"{unused}/{name}": none for name in ("NumberOfCells", "NumberOfConnectivityIds", "Offsets")}
+        block.require_dataset(f"{unused}/Connectivity", (0,), np.int32)
+    for name, rows in of_parts.items():
+        _put(block, name, kept, [rows], _FRAME_ROWS_IN_CHUNK)
+    _put(
+        block, f"{own}/Connectivity", firsts[0, 2], [part.cells.astype(np.int32, copy=False).ravel() for part in parts]
+    )
+    offsets = [np.arange(0, part.cells.size + 1, part.cells.shape[1], dtype=np.int32) for part in parts]
+    _put(block, f"{own}/Offsets", firsts[0, 1] + kept, offsets)
 
 
-def _put(group: h5py.Group, name: str, start: int, rows: np.ndarray, chunk_rows: int) -> None:
-    """Make the rows the end of a data set."""
+def _put(
+    group: h5py.Group, name: str, start: int, pieces: list[np.ndarray], chunk_rows: int = _POINT_ROWS_IN_CHUNK
+) -> None:
+    """Make the pieces' rows the end of a data set."""
+    rows = np.concatenate(pieces)
     shape = rows.shape[1:]
     dataset = group.get(name) or group.create_dataset(
         name, (0, *shape), rows.dtype, maxshape=(None, *shape), chunks=(chunk_rows, *shape), fill_time="never"
@@ -160,8 +174,9 @@ class FieldFile:
     def _part(self, name: str, index: int, corners: int) -> Part:
         block, topology = self._blocks[name], _topology(corners)
         first = block["Steps/PointOffsets"][index]
-        rows = slice(first, first + block["NumberOfPoints"][index])
+        number = block["Steps/PartOffsets"][index]
+        rows = slice(first, first + block["NumberOfPoints"][number])
         first_id = block["Steps/ConnectivityIdOffsets"][index, _TOPOLOGIES.index(topology)]
-        ids = block[topology]["Connectivity"][first_id : first_id + block[topology]["NumberOfConnectivityIds"][index]]
+        ids = block[topology]["Connectivity"][first_id : first_id + block[topology]["NumberOfConnectivityIds"][number]]
         arrays: Mapping[str, h5py.Dataset] = block.get("PointData", {})
         return Part(block["Points"][rows], ids.reshape(-1, corners), {key: data[rows] for key, data in arrays.items()})

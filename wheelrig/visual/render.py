@@ -80,7 +80,7 @@ def render(source: Path, file: Path, options: Options) -> None:
             cut_y_m=0.0 if options.cut else None,
             caption=options.caption,
         )
-        with Studio(fields.stage, look) as studio, images.replacing(file) as draft:
+        with images.replacing(file) as draft, Studio(fields.stage, look) as studio:
             pictures = (studio.draw(fields.frame(index)) for index in chosen)
             if suffix == ".mp4":
                 _write_mp4(draft, pictures, size, fps)
@@ -107,7 +107,7 @@ def draw_start(spec: Specification, file: Path) -> None:
         look = replace(look, caption=caption)
         if box_m := active_box_m(spec):
             frame = replace(frame, boxes_m=frame.poses[:, None, :3, 3] + np.outer([-0.5, 0.5], box_m))
-    with Studio(stage, look) as studio, images.replacing(file) as draft:
+    with images.replacing(file) as draft, Studio(stage, look) as studio:
         images.save(studio.draw(frame), draft)
 
 

@@ -98,7 +98,7 @@ class _Fields:
         self._file, self._camera, self._asked, self._path = field_file, camera, asked, path
         self._stage = stage_of(camera.spec, camera.scene)
         self._most_bytes, self._waiting_bytes = most_bytes, 0
-        self._wheel_bytes = sum(wheel.points_m.nbytes + wheel.cells.nbytes for wheel in self._stage.wheels)
+        self._wheel_bytes = sum(wheel.points_m.nbytes for wheel in self._stage.wheels)
         self._waiting: list[Frame] = []
         self._written_at_s = time.monotonic()
         if resumed_at_s is not None:

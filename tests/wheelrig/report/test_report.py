@@ -1,0 +1,103 @@
+"""Reports, parsed as a browser would, and the ruts in them."""
+
+from dataclasses import replace
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import wheelrig
+from wheelrig.report import charts, rut, write_run_report, write_sweep_report
+from wheelrig.report.page import number
+
+CONFIGS = Path(__file__).parents[3] / "configs"
+MARKUP = '</pre></title><script>x</script><img src="y"> & Zoë'
+
+
+class Page(HTMLParser):
+    def __init__(self, folder):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed((folder / "report.html").read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.text += data + "\n"
+
+    def all(self, name):
+        return [attributes for tag, attributes in self.tags if tag == name]
+
+
+def test_a_run_s_page_holds_its_results_and_needs_no_other_file(tmp_path):
+    overrides = ["simulation.end_time=2.5", "plots.figures=[]"]
+    spec = wheelrig.load(CONFIGS / "scm.yaml", overrides)
+    result = wheelrig.run(spec, tmp_path, arch="cpu", threads=1)
+    page = Page(result.folder)
+    for expected in ("Verdict", "Across the track", "Bekker_Kphi", f"{number(result.steady['drawbar_pull'].mean)} ± "):
+        assert expected in page.text
+    assert not any({"src", "href"} & set(attributes) for _, attributes in page.tags)
+
+    titled = wheelrig.load(CONFIGS / "scm.yaml", [f"plots.figures=[{{y: sinkage, title: '{MARKUP}'}}]"])
+    write_run_report(tmp_path, titled, replace(result, name=MARKUP, notes=[MARKUP], end_reason="\udcff"), {})
+    page = Page(tmp_path)
+    assert page.text.count(MARKUP) >= 5
+    assert not page.all("script") + page.all("img")
+
+    for rows in (0, 1, 50):
+        broken = {
+            name: np.append(values[:rows], np.nan)[: rows + bool(rows)] for name, values in result.channels.items()
+        }
+        failed = replace(result, status="failed", channels=broken, steady={}, window=None, peaks={})
+        write_run_report(tmp_path, spec, failed, {})
+        assert "Failed" in Page(tmp_path).text
+        assert not any("nan" in line["points"] for line in Page(tmp_path).all("polyline"))
+
+
+def test_a_sweep_s_page_embeds_its_figures_and_keeps_text_as_text(tmp_path):
+    Image.new("RGB", (2, 2)).save(tmp_path / "curve.png")
+    table = {
+        MARKUP: [1.23456, None, np.nan],
+        "status": ["completed", MARKUP, "failed"],
+        "report": ["a b#", "x:y", None],
+    }
+    write_sweep_report(tmp_path, MARKUP, table, [tmp_path / "curve.png"], {MARKUP: MARKUP}, MARKUP)
+    page = Page(tmp_path)
+    assert page.text.count(MARKUP) == 7
+    assert "1.235\n" in page.text
+    assert [image["src"][:22] for image in page.all("img")] == ["data:image/png;base64,"]
+    assert [link["href"] for link in page.all("a")] == ["./a%20b%23", "./x%3Ay"]
+
+    write_sweep_report(tmp_path, "many", {"case": range(2500)}, [], {}, "")
+    assert len(Page(tmp_path).all("td")) == 2000
+    assert "first 2,000 of 2,500" in Page(tmp_path).text
+
+
+def test_a_long_curve_keeps_its_peaks_and_ends():
+    values = np.random.default_rng(0).normal(size=100_003)
+    values[[17, 99_999]] = 9, -9
+    rows = charts.extremes(values)
+    assert len(rows) < 1000
+    assert {0, 17, 99_999, 100_002} <= set(rows.tolist())
+
+
+@pytest.mark.parametrize("low, high", [(0, 1), (-0.013, 0.002), (2499.2, 2501.9), (1e-12, 9e-12), (-3e7, -1e7)])
+def test_ticks_are_few_distinct_and_within_the_limits(low, high):
+    ticks = charts.ticks(low, high)
+    assert 2 <= len({number(tick, 9) for tick in ticks}) == len(ticks) <= 8
+    assert low - 1e-6 * (high - low) <= min(ticks) < max(ticks) <= high + 1e-6 * (high - low)
+
+
+def test_the_rut_in_particles_is_the_trench_that_was_dug():
+    points_m = (np.indices((50, 20, 10)).reshape(3, -1).T + 0.5) * 0.01 + [0, 0, 0.9]
+    x, y, z = points_m.T
+    points_m = np.vstack([points_m[~((x < 0.4) & (abs(y - 0.1) < 0.04) & (z > 0.97))], [0.2, 0.1, 1.2]])
+    velocity = np.zeros_like(points_m)
+    velocity[-1, 2] = -1  # in flight
+    ground = rut.relief({"position_m": points_m, "velocity_m_s": velocity, "spacing_m": 0.01}, np.array([0, 0, 1]))
+    across = rut.across(ground, np.array([0.05, 0.4]), radius_m=0.1)
+    np.testing.assert_allclose(across, np.where(abs(ground.y_m - 0.1) < 0.04, -0.03, 0), atol=1e-9)
+    np.testing.assert_allclose(rut.along(ground, 0.1, 0.08), np.where(ground.x_m < 0.4, -0.03, 0), atol=1e-9)

@@ -1,0 +1,136 @@
+"""Field files, read back by VTK itself, and what a kill does to them."""
+
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+
+import wheelrig
+from wheelrig.scene import Scene, WheelPose
+from wheelrig.visual import field_file, journal
+from wheelrig.visual.frames import frame_of, placed
+
+
+def read_by_vtk(path):
+    """Each time, with its blocks."""
+    pyvista = pytest.importorskip("pyvista")
+    reader = pyvista.HDFReader(path).reader
+    reader.UpdateInformation()
+    for step in range(reader.GetNumberOfSteps()):
+        reader.SetStep(step)
+        reader.Update()
+        yield reader.GetTimeValue(), pyvista.wrap(reader.GetOutputDataObject(0))
+
+
+def assert_holds(path, frames):
+    with h5py.File(path) as file:
+        fields = field_file.FieldFile(file)
+        assert fields.times_s.tolist() == [frame.time_s for frame in frames]
+        for index, frame in enumerate(frames):
+            read = fields.frame(index)
+            np.testing.assert_array_equal(read.poses, frame.poses)
+            np.testing.assert_array_equal(read.soil.points_m, frame.soil.points_m)
+            np.testing.assert_array_equal(read.soil.arrays["velocity_m_s"], frame.soil.arrays["velocity_m_s"])
+            np.testing.assert_allclose(read.links_m, frame.links_m, atol=1e-6)
+
+
+def test_vtk_reads_every_frame_of_a_file_that_was_cut_back_and_continued(tmp_path, stage, frame_at):
+    path = tmp_path / "fields.vtkhdf"
+    field_file.append(path, stage, [frame_at(0), frame_at(1)])
+    field_file.append(path, stage, [frame_at(2), frame_at(30), frame_at(31)])
+    field_file.keep_until(path, frame_at(2).time_s)
+    field_file.append(path, stage, [frame_at(3)])
+    frames = [frame_at(number) for number in range(4)]
+    assert_holds(path, frames)
+    for frame, (time_s, blocks) in zip(frames, read_by_vtk(path), strict=True):
+        assert time_s == frame.time_s
+        assert blocks.keys() == ["soil", "wheel", "links"]
+        np.testing.assert_array_equal(blocks["soil"].points, frame.soil.points_m)
+        np.testing.assert_array_equal(blocks["soil"]["velocity_m_s"], frame.soil.arrays["velocity_m_s"])
+        np.testing.assert_array_equal(blocks["soil"].verts[1::2], frame.soil.cells.ravel())
+        np.testing.assert_allclose(blocks["wheel"].points, stage.wheels[0].points_m + frame.hub_m, atol=1e-6)
+        np.testing.assert_array_equal(blocks["wheel"].regular_faces, stage.wheels[0].cells)
+        assert blocks["links"].lines.tolist() == [2, 0, 1]
+
+
+def test_a_kill_at_any_write_leaves_the_earlier_frames(tmp_path, stage, frame_at, monkeypatch):
+    live, path = tmp_path / "live", tmp_path / "live" / "fields.vtkhdf"
+    live.mkdir()
+    field_file.append(path, stage, [frame_at(0)])
+    before, write, kills = path.read_bytes(), journal._JournalledFile.write, []
+
+    def write_and_check_a_copy(file, data):
+        count = write(file, data)
+        copy = shutil.copytree(live, tmp_path / "killed", dirs_exist_ok=True) / path.name
+        was_changed = copy.read_bytes() != before
+        journal.roll_back(copy)
+        kills.append((was_changed, copy.read_bytes() == before))
+        return count
+
+    monkeypatch.setattr(journal._JournalledFile, "write", write_and_check_a_copy)
+    field_file.append(path, stage, [frame_at(1), frame_at(2)])
+    assert len(kills) > 20
+    assert set(kills) == {(True, True)}
+    assert_holds(path, [frame_at(number) for number in range(3)])
+    assert [file.name for file in live.iterdir()] == [path.name]
+
+
+def test_a_full_disk_leaves_the_earlier_frames(tmp_path, stage, frame_at):
+    path = tmp_path / "fields.vtkhdf"
+    field_file.append(path, stage, [frame_at(0)])
+    with pytest.raises(OSError, match="full"), journal.transaction(path) as file:
+        file.write(bytes(path.stat().st_size + 100))
+        raise OSError("full")
+    assert_holds(path, [frame_at(0)])
+
+
+def test_a_frame_turns_the_wheel_and_orders_stress_as_vtk_does():
+    quarter_turn = np.array([1, 0, 1, 0]) / np.sqrt(2)
+    scene = Scene(
+        (WheelPose(None, np.array([1.0, 2, 3]), quarter_turn),), np.zeros((0, 2, 3)), np.zeros((0, 2, 3)), None
+    )
+    frame = frame_of(0.0, scene, {"position_m": np.zeros((1, 3)), "stress_pa": np.array([[11, 22, 33, 12, 13, 23]])})
+    # Rolling forward takes the front of the wheel down.
+    np.testing.assert_allclose(placed(np.array([[1.0, 0, 0]]), frame.poses[0]), [[1, 2, 2]], atol=1e-12)
+    assert frame.soil.arrays["stress_pa"].tolist() == [[11, 22, 33, 12, 23, 13]]
+
+
+def test_a_run_that_is_resumed_from_an_earlier_checkpoint_has_each_frame_once(tmp_path, example, monkeypatch):
+    from wheelrig.simulation import Simulation
+
+    spec = example("scm", "simulation.end_time=1", "output.fields.fps=25")
+    whole = wheelrig.run(spec, tmp_path / "whole", arch="cpu", threads=1)
+    advance, live, killed = Simulation.advance, tmp_path / "live", tmp_path / "killed"
+
+    def advance_and_keep_what_a_kill_would_leave(simulation):
+        if 0.3 < simulation.time_s < 0.32:
+            shutil.copytree(live, killed, dirs_exist_ok=True)
+        if 0.6 < simulation.time_s < 0.62:
+            shutil.copy(live / "scm" / "fields.vtkhdf", killed / "scm")
+        return advance(simulation)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Simulation, "advance", advance_and_keep_what_a_kill_would_leave)
+        wheelrig.run(
+            example("scm", "simulation.end_time=1", "output.fields.fps=25"),
+            live,
+            arch="cpu",
+            threads=1,
+            checkpoint_interval_s=1e-9,
+        )
+    resumed = wheelrig.run(spec, killed, arch="cpu", threads=1, resume=True)
+    assert any("esum" in note for note in resumed.notes)
+
+    pairs = zip(read_by_vtk(whole.folder / "fields.vtkhdf"), read_by_vtk(resumed.folder / "fields.vtkhdf"), strict=True)
+    for number, ((time_s, blocks), (again_s, again)) in enumerate(pairs):
+        assert time_s == again_s == pytest.approx(number / 25, abs=0.011)
+        np.testing.assert_array_equal(blocks["soil"].points, again["soil"].points)
+        np.testing.assert_array_equal(blocks["wheel"].points, again["wheel"].points)
+        if number:
+            hub_m = [
+                np.interp(time_s, whole.channels["time"], whole.channels[f"hub_position_{axis}"]) for axis in "xyz"
+            ]
+            np.testing.assert_allclose(blocks["wheel"].center, hub_m, atol=0.004)
+    assert number == 25
+    assert blocks["soil"]["sinkage_m"].max() == pytest.approx(whole.peaks["sinkage"].max, rel=0.1)
