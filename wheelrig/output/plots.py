@@ -92,8 +92,8 @@ def known_plots(figures: Sequence[Figure], units: Mapping[str, str]) -> Iterator
 
 
 def first_shown(channels: Mapping[str, Array], measuring_only: bool) -> int:
-    # Measuring never stops once it has started.
-    return int(np.count_nonzero(channels["measuring"] == 0)) if measuring_only else 0
+    """The first row to plot; the number of rows if there is none."""
+    return int(np.append(channels["measuring"], 1).argmax()) if measuring_only else 0
 
 
 def range_if_constant(curves: Sequence[Array]) -> tuple[float, float] | None:

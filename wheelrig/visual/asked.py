@@ -3,11 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
+from coupling import markers
 from coupling.interface import Array
 from coupling.shapes import Drum, Mesh, Shape
 from wheelrig.scene import Scene
 from wheelrig.spec import Specification
 from wheelrig.spec.display import ColorMap, SoilVisualization, Visibility, Visualization
+from wheelrig.terrains import soil_model
 from wheelrig.visual.frames import Stage, stage_of, surface
 from wheelrig.visual.look import Colouring, Look
 from wheelrig.wheels import WheelError, mesh_file
@@ -42,7 +44,7 @@ def look_asked(spec: Specification, asked: Visualization) -> Look:
     look = Look(asked.camera.offset, asked.camera.target_offset, shadows=asked.enable_shadows)
     if spec.terrain.type == "SCM":
         colouring = Colouring("sinkage", (0.0, _DEEP_RUT * spec.wheel.outer_radius_m))
-        return replace(look, shows_soil=spec.terrain.scm.visualize_mesh is not False, colouring=colouring)
+        return replace(look, shows_soil=spec.terrain.scm.visualize_mesh, colouring=colouring)
     if (crm := spec.terrain.crm) is None:
         return look
     soil = crm.visualization or SoilVisualization()
@@ -51,7 +53,7 @@ def look_asked(spec: Specification, asked: Visualization) -> Look:
         shows_soil=soil.sph_markers,
         colouring=_colouring(soil.color_map),
         visibility=soil.visibility or Visibility(),
-        wheel_markers_m=wheel_markers_m(spec) if soil.rigid_bce_markers else None,
+        wheel_markers_m=wheel_markers_m(spec) if soil.rigid_bce_markers else (),
         walls=(*crm.box_walls.x, *crm.box_walls.y) if soil.bndry_bce_markers else None,
         shows_boxes=soil.active_boxes,
     )
@@ -64,7 +66,8 @@ def _colouring(given: ColorMap | None) -> Colouring | None:
     return Colouring(_QUANTITIES[given.type], (given.min, given.max), given.map, given.up, is_bimodal)
 
 
-def wheel_markers_m(spec: Specification) -> Array:
-    from wheelrig.terrains.crm import _wheel_markers
-
-    return _wheel_markers(spec).position_m
+def wheel_markers_m(spec: Specification) -> tuple[Array, ...]:
+    """Of each wheel, in its hub's frame."""
+    numerics = soil_model.numerics(spec)
+    shapes = (each.wheel.shape for each in spec.wheels)
+    return tuple(markers.sample(shape, numerics.spacing_m, numerics.wall_layers).position_m for shape in shapes)

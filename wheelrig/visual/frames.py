@@ -67,7 +67,8 @@ class Frame:
 
     @property
     def hub_m(self) -> Array:
-        return self.poses[0, :3, 3]
+        """Midway between the wheels, if there are several."""
+        return self.poses[:, :3, 3].mean(axis=0)
 
 
 def stage_of(spec: Specification, scene: Scene) -> Stage:

@@ -42,9 +42,9 @@ class Look:
     shows_soil: bool = True
     colouring: Colouring | None = None
     visibility: Visibility = field(default_factory=Visibility)
-    cut_y_m: float | None = None  # the soil is cut away from here, which is measured from the hub, towards the camera
+    cut: bool = False  # whether the particles are cut away from the camera up to the nearest wheel's middle
     wheel_opacity: float = 1.0
-    wheel_markers_m: Array | None = None  # in the hub's frame
+    wheel_markers_m: tuple[Array, ...] = ()  # of each wheel, in its hub's frame
     walls: tuple[bool, bool, bool, bool] | None = None  # rear, front, right, left; None hides the floor's markers too
     shows_boxes: bool = False
     caption: str | None = None  # None for the time

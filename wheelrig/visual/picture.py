@@ -22,6 +22,7 @@ _PARTICLE_RADIUS = 0.6
 _REACH = 2.5
 _COIL_RADIUS, _SHADOW_CELL = 0.1, 0.02  # in radii of the wheel
 _CASTERS = 80_000  # on each wheel: a few in each cell of its shadow
+_UNBOUNDED_M = 1e6  # a box this large means that all soil is active
 _SHADE = 0.62  # the light that is left in a shadow
 
 
@@ -136,7 +137,7 @@ class Picture:
             for actor in actors:
                 actor.user_matrix = pose
         radius_m = self._stage.radius_m
-        boxes_m = frame.boxes_m[np.isfinite(frame.boxes_m).all(axis=(1, 2)) & self._look.shows_boxes]
+        boxes_m = frame.boxes_m[(np.abs(frame.boxes_m) < _UNBOUNDED_M).all(axis=(1, 2)) & self._look.shows_boxes]
         for lines_m, thickness, colour in (
             (frame.links_m, 0.03, _LINK),
             (meshes.coils(frame.springs_m, _COIL_RADIUS * radius_m), 0.016, _SPRING),
@@ -174,11 +175,9 @@ class Picture:
         block = particles.window(stage, frame.hub_m, self._reach_m)
         if look.shows_soil and frame.soil is not None:
             self._draw_soil(frame, frame.soil, block)
-        markers = []
-        if look.wheel_markers_m is not None:
-            # Those of the outer layer just break the wheel's surface.
-            radius = 0.56 if look.wheel_opacity == 1 else 0.3
-            markers += [(placed(look.wheel_markers_m, pose), radius, _WHEEL_MARKER) for pose in frame.poses]
+        # Those of the outer layer just break the surface of a wheel that cannot be seen through.
+        radius = 0.56 if look.wheel_opacity == 1 else 0.3
+        markers = [(points_m, radius, _WHEEL_MARKER) for points_m in map(placed, look.wheel_markers_m, frame.poses)]
         if look.walls is not None:
             markers.append((particles.wall_markers_m(stage, block, look.walls), 0.2, _WALL_MARKER))
         for points_m, radius, colour in markers:
@@ -192,8 +191,10 @@ class Picture:
         shown = (np.abs(points_m - hub_m)[:, :2] < self._reach_m + stage.spacing_m).all(axis=1)
         if look.visibility.SPH:
             shown &= is_shown(points_m, look.visibility)
-        if look.cut_y_m is not None:
-            shown &= (points_m[:, 1] - hub_m[1] - look.cut_y_m) * look.camera_m[1] < 0
+        side = np.sign(self._sun[1])
+        before_cut_m = side * points_m[:, 1] - (side * frame.poses[:, 1, 3]).max()
+        if look.cut:
+            shown &= before_cut_m < 0
         rows = np.flatnonzero(shown)
         is_near_air, air = particles.openness(points_m[rows], block)
         rows = rows[is_near_air]
@@ -203,9 +204,9 @@ class Picture:
             of_soil = shadows.ShadowMap(points_m[rows], self._sun, 0.7 * stage.spacing_m)
             sunlight = of_soil.sunlight(points_m[rows], 3 * stage.spacing_m)
             sunlight *= self._shadow_of_rig(frame).sunlight(points_m[rows], 0.0)
-            if look.cut_y_m is not None:
+            if look.cut:
                 # A shadow would falsify the colours on the cut.
-                sunlight[np.abs(points_m[rows, 1] - hub_m[1] - look.cut_y_m) < 1.5 * stage.spacing_m] = 1
+                sunlight[before_cut_m[rows] > -1.5 * stage.spacing_m] = 1
             light *= _dimmed(sunlight)[:, None]
         radius_m = np.full(len(points_m), _PARTICLE_RADIUS * stage.spacing_m)
         if "radius_m" in soil.arrays:

@@ -23,8 +23,9 @@ from wheelrig.visual.studio import Studio
 
 FILM_TYPES = (".mp4", ".gif")
 
-# From the hub, in radii of the wheel. The wheel rolls from left to right.
-_CAMERA, _TARGET = np.array([1.2, -6.6, 1.9]), np.array([-0.45, 0.0, -0.3])
+# The camera and its target, from the hub and in radii of the wheel, which rolls from left to right.
+_SIDE_VIEW = np.array([[1.2, -6.6, 1.9], [-0.45, 0.0, -0.3]])
+_OVERVIEW = np.array([[4.5, -7.5, 3.2], [0.0, 0.0, -0.25]])
 _VIEW_ANGLE_DEG = 28.0
 _FRAMES_FOR_LIMITS = 8
 _TOP_PERCENTILE = 99.5
@@ -72,14 +73,19 @@ def render(source: Path, file: Path, options: Options) -> None:
         else:
             chosen = [_still_frame(fields.times_s, options.time_s)]
         size = options.size or ((640, 360) if suffix == ".gif" else (1280, 720))
+        usual = _around(fields.stage, fields.frame(0), _SIDE_VIEW)
         look = replace(
-            _near(fields.stage, options.camera_m, options.target_m),
+            usual,
+            camera_m=options.camera_m or usual.camera_m,
+            target_m=options.target_m or usual.target_m,
             size=size,
             supersampling=2 if suffix != ".mp4" and max(size) <= 2048 else 1,
             colouring=_colouring(fields, chosen, options),
-            cut_y_m=0.0 if options.cut else None,
+            cut=options.cut,
             caption=options.caption,
         )
+        if look.camera_m == look.target_m:
+            raise CannotDraw("the camera cannot stand at its target")
         with images.replacing(file) as draft, Studio(fields.stage, look) as studio:
             pictures = (studio.draw(fields.frame(index)) for index in chosen)
             if suffix == ".mp4":
@@ -96,17 +102,14 @@ def draw_start(spec: Specification, file: Path) -> None:
     stage, frame = stage_of(spec, scene), frame_of(0.0, scene, {})
     if stage.terrain != "RIGID":
         frame = replace(frame, soil=Part(np.zeros((0, 3)), np.zeros((0, 1), int), {}))
-    reach_m = max([stage.radius_m, *np.linalg.norm(frame.links_m.reshape(-1, 3) - frame.hub_m, axis=1) / 1.5])
-    x_m, y_m, z_m = reach_m * np.array([5.5, 7.0, 3.2])
-    look = Look((x_m, y_m, z_m), (0.0, 0.0, -0.3 * reach_m), view_angle_deg=_VIEW_ANGLE_DEG, supersampling=2)
-    look = replace(look, caption=spec.name)
+    look = replace(_around(stage, frame, _OVERVIEW), supersampling=2, caption=spec.name)
     if spec.terrain.crm:
         markers_m = wheel_markers_m(spec)
-        caption = f"{spec.name}: {len(markers_m):,} markers, spacing {1e3 * stage.spacing_m:.4g} mm"
-        look = replace(look, wheel_markers_m=markers_m, wheel_opacity=0.35, shadows=False, shows_boxes=True)
-        look = replace(look, caption=caption)
-        if box_m := active_box_m(spec):
-            frame = replace(frame, boxes_m=frame.poses[:, None, :3, 3] + np.outer([-0.5, 0.5], box_m))
+        caption = f"{spec.name}: {sum(map(len, markers_m)):,} markers, spacing {1e3 * stage.spacing_m:.4g} mm"
+        look = replace(look, wheel_markers_m=markers_m, wheel_opacity=0.35, shows_boxes=True, caption=caption)
+        if active_box_m(spec):
+            halves_m = np.array([active_box_m(spec, each.wheel) for each in spec.wheels]) / 2
+            frame = replace(frame, boxes_m=frame.poses[:, None, :3, 3] + np.stack([-halves_m, halves_m], axis=1))
     with images.replacing(file) as draft, Studio(stage, look) as studio:
         images.save(studio.draw(frame), draft)
 
@@ -142,12 +145,13 @@ def _film_frames(times_s: np.ndarray, speed: float) -> tuple[list[int], float]:
     return list(range(0, len(times_s), stride)), fps / stride
 
 
-def _near(stage: Stage, camera_m: Vector | None, target_m: Vector | None) -> Look:
-    camera, target = (tuple((stage.radius_m * offset).tolist()) for offset in (_CAMERA, _TARGET))
-    look = Look(camera_m or camera, target_m or target, view_angle_deg=_VIEW_ANGLE_DEG)
-    if look.camera_m == look.target_m:
-        raise CannotDraw("the camera cannot stand at its target")
-    return look
+def _around(stage: Stage, frame: Frame, view: np.ndarray) -> Look:
+    """Far enough away to show every wheel and link."""
+    wheels_m = stage.radius_m + 0.6 * np.linalg.norm(frame.poses[:, :3, 3] - frame.hub_m, axis=1).max()
+    ends_m = np.concatenate([frame.links_m, frame.springs_m]).reshape(-1, 3)
+    size_m = max(wheels_m, 0.75 * np.linalg.norm(ends_m - frame.hub_m, axis=1).max(initial=0))
+    camera_m, target_m = map(tuple, (size_m * view).tolist())
+    return Look(camera_m, target_m, view_angle_deg=_VIEW_ANGLE_DEG)
 
 
 def _colouring(fields: FieldFile, chosen: Sequence[int], options: Options) -> Colouring | None:

@@ -145,7 +145,9 @@ def test_a_renderer_that_dies_later_leaves_the_run_going(opengl, tmp_path, examp
 def screen(monkeypatch):
     if not shutil.which("Xvfb"):
         pytest.skip("Xvfb is not installed")
-    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24"], stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        ["Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1280x720x24"], stdout=subprocess.PIPE
+    ) as server:
         monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
         yield server
         server.terminate()

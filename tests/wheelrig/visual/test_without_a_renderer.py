@@ -84,7 +84,7 @@ def test_the_terrain_file_decides_the_look(example):
     )
     spec = example("crm", f"terrain.visualization={keys}", "visualization={type: collision, enable_shadows: no}")
     look = look_asked(spec, spec.visualization)
-    assert (look.shows_soil, look.wheel_markers_m, look.shows_boxes, look.shadows) == (False, None, True, False)
+    assert (look.shows_soil, look.wheel_markers_m, look.shows_boxes, look.shadows) == (False, (), True, False)
     assert look.walls == (True,) * 4
     assert look.colouring == Colouring("pressure", (-1, 9), "RED_BLUE", zero_in_the_middle=True)
     assert min(colour_map(look.colouring)(0.1)) > 0.9  # zero is white
