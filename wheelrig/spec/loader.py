@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wheelrig.spec import files, sph_form, unsupported, wheel_files
+from wheelrig.spec import assembly_keys, files, sph_form, unsupported, wheel_files
 from wheelrig.spec import overrides as setting
 from wheelrig.spec.json_reader import read_json
 from wheelrig.spec.notes import marked_keys, start_up_notes
@@ -18,6 +18,7 @@ from wheelrig.spec.terrain import BEDS, KINDS, other_sections
 from wheelrig.spec.tree import Node, Reported, dotted
 from wheelrig.spec.validation import validate
 from wheelrig.spec.yaml_reader import read_yaml
+from wheelrig.wheels import ASSEMBLIES
 
 KeyPath = tuple[str, ...]
 
@@ -122,7 +123,8 @@ class _Loading:
         self._locate_bed()
 
     def check(self, data_dir: Path | None) -> Specification | None:
-        self._problems += [*unsupported.refuse_keys(self._root), *unsupported.refuse_kinds(self._root)]
+        assembly_keys.prepare(self._root, self._problems)
+        self._problems += unsupported.refuse_kinds(self._root)
         idle = self._take_keys_idle_on_this_terrain()
         if (model := self._root.find("rig", "model")) is not None and model.outcome is None:
             self._build_model(model, data_dir)
@@ -148,7 +150,10 @@ class _Loading:
         if kind in KINDS and kind not in BEDS:
             idle.append(("terrain", "patch", "depth"))
         if kind in ("SCM", "CRM"):
-            idle += [_TIRE_MATERIAL, *(("rig", "model", "parameters", key) for key in ("friction", "restitution"))]
+            idle.append(_TIRE_MATERIAL)
+            # The parameters of any other assembly are its own.
+            if self._root.text("rig", "model", "assembly") in ASSEMBLIES:
+                idle += [("rig", "model", "parameters", key) for key in ("friction", "restitution")]
         idle += [(*_TIRE_MATERIAL, key) for key in ("Properties", "Coefficients")]
         return [dotted(path) for path in idle if self._root.take(*path) is not None]
 
@@ -197,7 +202,6 @@ class _Loading:
                 name.value, name.outcome = str(files.locate(name, name.place.source.folders)), None
 
     def _rewrite_sph_terrain(self, terrain: Node) -> None:
-        self._problems += unsupported.refuse_keys(self._root)
         self._open(("terrain", "model"))
         self._check_version(("terrain", "model"))
         self._check_version(("terrain",))

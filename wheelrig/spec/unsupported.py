@@ -12,14 +12,6 @@ FORMER_TIRES = ("MFTire", "PacejkaTire")
 DEFORMABLE_TIRES = ("ANCFTire", "ReissnerTire", "FEATire", "MBTire")
 
 
-def refuse_keys(root: Node) -> Iterator[Problem]:
-    from wheelrig.spec import assembly_keys
-
-    problems: list[Problem] = []
-    assembly_keys.prepare(root, problems)
-    yield from problems
-
-
 def refuse_kinds(root: Node) -> Iterator[Problem]:
     """Refuse a kind of tire. Its keys differ from those we know, so they are not checked."""
     tire = root.find("rig", "model", "tire_json")

@@ -97,7 +97,9 @@ def steady(case: Case, quantity: str) -> tuple[float, float]:
         return math.nan, math.nan
     forward = -1 if case.mean("carrier_speed") < 0 and case.mean("wheel_angular_speed") <= 0 else 1
     load_n = case.spec.normal_load_n
-    return forward * case.mean("drawbar_pull") / load_n, case.ci95("drawbar_pull") / load_n
+    # What goes into climbing, or into a drawbar load, never reaches the carrier's motor.
+    pull = "wheel_force_x" if case.spec.resistance_n else "drawbar_pull"
+    return forward * case.mean(pull) / load_n, case.ci95(pull) / load_n
 
 
 def curves_of(cases: Sequence[Case]) -> Curves:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, BinaryIO, NoReturn
 
-from compute import backends, nvidia
+from compute import kernel_cache, nvidia
 from wheelrig.running.stops import on_stop_signals
 
 
@@ -20,7 +20,7 @@ def interrupt(_signal: str) -> NoReturn:
 
 def find_cuda_driver() -> None:
     """It may start this program again."""
-    nvidia.restart_with_driver_alias(backends.cache_folder().with_name("driver"))
+    nvidia.restart_with_driver_alias(kernel_cache.cache_folder().with_name("driver"))
 
 
 def _listen(source: BinaryIO, requests: "queue.SimpleQueue[Any]") -> None:
@@ -61,7 +61,3 @@ def main() -> None:
                 answer = error
             pickle.dump(answer, answers)
             answers.flush()
-
-
-if __name__ == "__main__":
-    main()

@@ -17,6 +17,7 @@ from wheelrig.sweep.store import Survey
 # A helper takes seconds to start, which a sweep that is over by then should not pay for.
 CPU_HELPER_DELAY_S = 2.0
 PROGRESS_INTERVAL_S = 5.0
+_HELPER = "from wheelrig.sweep.helper import main; main()"
 
 
 def run_locally(found: Survey, settings: Settings, outcomes: Outcomes, say: Say) -> None:
@@ -112,7 +113,7 @@ class _Helper(threading.Thread):
             if self._dismissed.is_set() or not self._work.waiting:
                 return
             self._process = process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "wheelrig.sweep.helper", *(["cuda"] if self._gpu else [])],
+                [sys.executable, "-P", "-c", _HELPER, *(["cuda"] if self._gpu else [])],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=environment | ({"CUDA_VISIBLE_DEVICES": self._gpu} if self._gpu else {}),
@@ -123,14 +124,19 @@ class _Helper(threading.Thread):
             self._feed(process)
 
     def _feed(self, process: subprocess.Popen[bytes]) -> None:
+        # An assembly that is defined in the user's script can only be sent by value.
+        import cloudpickle
+
         assert process.stdin and process.stdout
+        where = f"the process on GPU {self._gpu}" if self._gpu else "a helper process"
         if not process.stdout.read(1):  # its sign that it is ready
+            if not self._dismissed.is_set():
+                self._work.say(f"Going on without {where}, which did not start")
             return
         self._has_begun = True
-        where = f"the process on GPU {self._gpu}" if self._gpu else "a helper process"
         while batch := self._work.take():
             try:
-                pickle.dump((batch, self._work.settings), process.stdin)
+                cloudpickle.dump((batch, self._work.settings), process.stdin)
                 process.stdin.flush()
                 answer = pickle.load(process.stdout)
             except (EOFError, BrokenPipeError, pickle.UnpicklingError):

@@ -85,7 +85,7 @@ def series_in():
 @pytest.fixture
 def wait_until():
     def wait_until(condition):
-        deadline_s = time.monotonic() + 600
+        deadline_s = time.monotonic() + 150
         while not condition():
             assert time.monotonic() < deadline_s
             time.sleep(0.05)

@@ -22,7 +22,7 @@ def case(ratio, load_n=100.0, key=SLIP, forward=1):
         "wheel_angular_speed": forward,
     }
     steady = {name: Estimate(mean, 0.0, 2.0 if name == "drawbar_pull" else 0.0) for name, mean in means.items()}
-    spec = SimpleNamespace(normal_load_n=load_n, test=SimpleNamespace(slope=0))
+    spec = SimpleNamespace(normal_load_n=load_n, resistance_n=0.0)
     return Case({"test.normal_load": load_n, key: ratio}, {}, spec, "", "completed", "", SimpleNamespace(steady=steady))
 
 

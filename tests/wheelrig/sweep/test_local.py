@@ -78,7 +78,7 @@ def helpers(gpus, monkeypatch, wait_until):
 
     def starting(command, **options):
         process = popen(command, **options)
-        if "wheelrig.sweep.helper" in command:
+        if "wheelrig.sweep.helper" in " ".join(command):
             started.append((process, options["env"]["CUDA_VISIBLE_DEVICES"]))
         return process
 
@@ -99,7 +99,7 @@ def test_each_further_gpu_gets_a_process(tire, helpers, batches):
 
 
 def test_a_helper_that_dies_costs_only_its_batch(tire, helpers, monkeypatch):
-    monkeypatch.setattr(local.pickle, "dump", lambda *_: helpers[0][0].kill())
+    monkeypatch.setattr("cloudpickle.dump", lambda *_: helpers[0][0].kill())
     lost, kept = wheelrig.run_cases(tire, [{LOAD: 1000}, {LOAD: 2000}])
     assert (lost.status, lost.reason) == ("failed", "the process on GPU 7 died with status -9")
     assert kept.status == "completed"

@@ -101,6 +101,14 @@ def test_what_stops_a_whole_batch_is_traced_to_its_case(tire, tmp_path, monkeypa
     assert cases[2].reason == "out of room"
 
 
+def test_on_slopes_the_curve_is_that_of_the_slips_that_result(scm):
+    free = {"test.slip_ratio": None, "test.angular_speed": {"type": "CONSTANT", "value": 2}, "simulation.end_time": 3}
+    sweep = wheelrig.run_sweep(scm, {"test.slope": [2, 8]}, overrides=free, arch="cpu", threads=1)
+    (curve,) = sweep.curves.curves
+    assert curve.x[0] < curve.x[1]
+    assert curve.mean["pull_over_load"] == pytest.approx(np.tan(np.radians([2, 8])), abs=0.005)
+
+
 def test_a_tolerance_ends_cases_early(tire):
     (case,) = wheelrig.run_cases(tire, changes(3000), overrides={"simulation.end_time": 30}, tolerance=0.02)
     assert case.channels["time"][-1] < 15
