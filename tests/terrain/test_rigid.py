@@ -226,3 +226,19 @@ def test_a_world_is_the_same_alone_and_in_a_batch_and_a_rebound_outlasts_its_exc
     alone = bounce([prism(9)], 10)[:, 0]
     assert np.array_equal(bounce([DRUM, lumpy_mesh(), prism(9)], 10)[:, 2], alone)
     assert bounce([prism(9)], 1)[:, 0] == pytest.approx(alone, abs=1e-5)
+
+
+def test_a_state_taken_at_any_step_carries_the_rebound():
+    whole, pieced = (Bodies([DRUM], IN_RIG, RADIUS_M + 1e-3, [0, 0, -0.3, 0, 0, 0], restitution=0.8) for _ in range(2))
+    for _ in range(8):
+        state, pieced.terrain = pieced.terrain.state(), Bodies([DRUM], IN_RIG, restitution=0.8).terrain
+        pieced.terrain.restore(state)
+        pieced.run(1, in_exchange=1)
+    assert np.array_equal(pieced.twist, whole.run(8, in_exchange=1)[2][-1]) and pieced.twist[0, 2] > 0.2
+
+
+def test_a_world_whose_force_overflows_fails_alone():
+    bodies = Bodies([DRUM] * 2, IN_RIG)
+    wrench, _, _ = bodies.run(10, push=np.outer([-1e300, 0], [0, 0, 1, 0, 0, 0]))
+    assert list(bodies.terrain.faults()) == [0] and not wrench[:, 0].any()
+    assert wrench[:, 1, 2] == pytest.approx(MASS_KG * G, rel=1e-3)

@@ -305,3 +305,13 @@ def test_limits_stop_the_run_with_their_cause(backend, monkeypatch):
     monkeypatch.setattr(tiles, "MOST_TILES", 3)
     with pytest.raises(ScmError, match="32-bit"):
         Bench(backend, [world(LOAM, 0.01, WHEEL)]).move(1)
+
+
+def test_the_pressures_on_the_surface_add_up_to_the_force_and_end_with_it(backend):
+    bench = Bench(backend, [world(LOAM, 0.01, WHEEL)], (0, 0, 0.19))
+    force_n = bench.move(100, (1.0, 0, 0), (0, 5.0, 0))
+    surface = bench.ground.surface(0)
+    assert surface.pressure_pa.sum() * 0.01**2 == pytest.approx(force_n[-1, 0, 0, 2], rel=1e-4)
+    assert surface.x_m[surface.pressure_pa.any(axis=1)].min() > 0.08
+    bench.move(5, (0, 0, 10.0))
+    assert not bench.ground.surface(0).pressure_pa.any()

@@ -68,7 +68,7 @@ class RunRecord:
     def _with_own_bed(self, folder: Path) -> Specification:
         """The run that left the initial bed may be replaced, and `resolved.yaml` must still repeat this one."""
         terrain = self.spec.terrain
-        if getattr(terrain, "initial_bed", None) is None:
+        if terrain.initial_bed is None:
             return self.spec
         with replacing(folder / INITIAL_BED_FILE) as draft:
             shutil.copyfile(terrain.initial_bed, draft)
@@ -116,10 +116,10 @@ class RunRecord:
 
     def _write_details(self, folder: Path, result: Result, terrain: Terrain | None, world: int) -> None:
         # An interrupted run is short of time, and will be reported when it has been resumed.
-        view = terrain.view(world, whole=True) if hasattr(terrain, "view") and not result.resumable else {}
+        view = terrain.view(world, whole=True) if terrain and not result.resumable else {}
         write_run_report(folder, self.spec, result, view)
         del view
-        if hasattr(terrain, "bed") and has_bed(self.spec) and result.status == "completed":
+        if terrain and has_bed(self.spec) and result.status == "completed":
             write_bed(folder / BED_FILE, self.spec, terrain.bed(world))
 
     def _conclude(self, outcome: Outcome, timing: Mapping[str, float]) -> Result:

@@ -30,8 +30,7 @@ def world_bytes(spec: Specification) -> Memory:
     """What one run adds to a batch. A run with no end in sight is taken as far as can be foreseen."""
     rows = spec.output.fps * duration_s(spec)
     own = Memory(host=round(WORLD_BYTES + BYTES_PER_ROW * (rows if math.isfinite(rows) else 0)))
-    kind = terrains.kind_of(spec)
-    return own + (kind.memory_bytes(spec) if hasattr(kind, "memory_bytes") else Memory())
+    return own + terrains.kind_of(spec).memory_bytes(spec)
 
 
 def predict(specs: Sequence[Specification]) -> Memory:

@@ -21,6 +21,8 @@ MUST_MATCH = {
         "terrain.patch.",
         "terrain.crm.solver.kernel.initial_spacing",
         "terrain.crm.soil_properties.density",
+        "terrain.crm.soil_properties.rheology_model",
+        "terrain.crm.box_walls",
         *_WEIGHT,
     ),
 }
@@ -36,7 +38,7 @@ def write_bed(path: Path, spec: Specification, ground: State) -> None:
 
 def initial_bed(spec: Specification) -> State | None:
     """The ground that the run starts on, if it names one. Raises SpecError if that cannot be used."""
-    if (path := getattr(spec.terrain, "initial_bed", None)) is None:
+    if (path := spec.terrain.initial_bed) is None:
         return None
     if not has_bed(spec):
         raise spec.problem(KEY, f"{spec.terrain.type} terrain keeps no trace of a wheel, so it takes no bed")
@@ -53,7 +55,7 @@ def initial_bed(spec: Specification) -> State | None:
 
 
 def require_bed_outside(spec: Specification, result_folder: Path) -> None:
-    path = getattr(spec.terrain, "initial_bed", None)
+    path = spec.terrain.initial_bed
     if path is not None and Path(path).resolve().parent == result_folder.resolve():
         raise spec.problem(KEY, f"lies in {result_folder}, whose result this run would replace; choose another -o")
 

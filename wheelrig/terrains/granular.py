@@ -31,6 +31,8 @@ MOVING_BYTES_PER_SPHERE, STORED_BYTES_PER_SPHERE, BYTES_PER_NODE = 1500, 361, 24
 NOTED_OVERLAP, LARGEST_OVERLAP = 0.2, 1.0
 # Cohesion presses every contact at once; beyond this it draws in the next neighbours too, and the bed collapses.
 LARGEST_COHESIVE_OVERLAP = 0.3
+# Spheres roll, so whatever their friction a bed of them without cohesion stands no steeper than about this.
+STEEPEST_SLOPE_DEG = 22.0
 
 # On one core a sphere's step takes about this long. A GPU needs seconds to start and tens of microseconds for any
 # step, and waking other cores takes longer than the step of a small bed.
@@ -86,6 +88,14 @@ def check(spec: Specification) -> None:
             "terrain.granular.cohesion",
             f"is {grains.cohesion_pa:g} Pa, which would crush grains with a Young_modulus of "
             f"{grains.young_modulus_pa:g} Pa; allowed: up to {most_pa:.3g}",
+        )
+    bed = _bed(spec)
+    slope_deg = math.degrees(math.atan2(abs(bed.gravity_x_m_s2), bed.gravity_m_s2))
+    steepest_deg = min(STEEPEST_SLOPE_DEG, math.degrees(math.atan(grains.friction)))
+    if not grains.cohesion_pa and slope_deg > steepest_deg + 1e-9:
+        raise spec.problem(
+            "test.slope",
+            f"is {slope_deg:.3g}°, on which these spheres would run downhill; allowed: up to {steepest_deg:.3g}°",
         )
     if (overlap := _overlap(spec)) > LARGEST_OVERLAP:
         raise spec.problem(

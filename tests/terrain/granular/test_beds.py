@@ -180,3 +180,19 @@ def test_worlds_need_the_same_number_of_bodies():
     box = Box(GRAINS, STIFFEST_N_M, 0.0, (5.0, 5.0, 5.0))
     with pytest.raises(ValueError, match="same number of bodies"):
         Device([box, replace(box, bodies=(Body(solids.solid(WHEEL, RADIUS_M), 0.6),))], STEP_S)
+
+
+def test_a_bed_on_a_slope_leans_on_its_floor_and_walls_and_one_too_steep_is_reported():
+    """Sticking springs against the floor and the side walls hold the weight's part along the slope."""
+    sloping = replace(BED, depth_m=0.05, gravity_x_m_s2=-0.2 * BED.gravity_m_s2)
+    spheres = pouring.pour(sloping)
+    rigid_hertz = 4 / 3 * GRAINS.young_modulus_pa / (1 - 0.3**2) * math.sqrt(RADIUS_M)
+    _, y_m, z_m = spheres.position.T * RADIUS_M
+    held_n = 0.0
+    for partner, gap_m in ((-2, sloping.width_m / 2 - np.abs(y_m)), (-3, z_m + sloping.depth_m)):
+        sphere, contact = np.nonzero(spheres.partners == partner)
+        stiffness_n_m = 2 / 7 * 1.5 * rigid_hertz * np.sqrt(np.maximum(RADIUS_M - gap_m[sphere], 0))
+        held_n += stiffness_n_m @ spheres.springs[sphere, contact, 0] * RADIUS_M / 2
+    assert held_n == pytest.approx(-spheres.size * GRAINS.mass_kg * sloping.gravity_x_m_s2, rel=0.03)
+    with pytest.raises(GranularError, match="the slope is more than they can stand"):
+        pouring.pour(replace(sloping, depth_m=0.04, gravity_x_m_s2=-10 * BED.gravity_m_s2))

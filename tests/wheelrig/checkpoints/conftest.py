@@ -36,7 +36,7 @@ CASES = {
         "crm",
         [
             *SMALL_WHEEL,
-            "simulation.end_time=0.5",
+            "simulation.end_time=1",
             "terrain.patch={length: 0.6, width: 0.14, depth: 0.06}",
             "terrain.crm.solver.kernel.initial_spacing=0.02",
             "terrain.crm.soil_properties.Young_modulus=2e5",
