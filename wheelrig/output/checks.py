@@ -1,7 +1,8 @@
 """Reasons to trust a run, or not to."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Self
 
 from wheelrig.output.statistics import Estimate
 
@@ -12,7 +13,15 @@ LOAD_TOLERANCE = 0.01  # of the load
 class Check:
     ok: bool
     value: float | str
-    message: str
+    message: str  # what was found and, in a warning, the remedy
+    remedy: str = ""
+    figures: dict[str, float] = field(default_factory=dict)  # others that the message gives
+
+    @classmethod
+    def of(cls, ok: bool, value: float | str, finding: str, remedy: str, **figures: float) -> Self:
+        if ok:
+            return cls(True, value, finding, "", figures)
+        return cls(False, value, f"{finding}; {remedy}", remedy, figures)
 
 
 def load_balance(vertical_force_n: Estimate, load_n: float) -> Check:

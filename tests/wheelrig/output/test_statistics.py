@@ -5,10 +5,13 @@ from wheelrig.output.statistics import (
     Estimate,
     Peak,
     correlation_time,
+    drift,
     efficiency,
     estimate,
     peaks,
+    period_means,
     steady_window,
+    transient_samples,
 )
 
 
@@ -33,9 +36,49 @@ def test_interval_holds_the_true_mean_about_95_times_in_100(correlation, count):
     assert 0.90 <= np.mean([abs(each.mean - 5) <= each.ci95 for each in estimates]) <= 0.98
 
 
-def test_interval_of_a_long_series_has_the_width_of_the_closed_form():
+def test_interval_sees_slow_swings_under_quick_noise():
+    # Estimated from the correlation time of the samples themselves, it would hold the mean 64 times in 100.
+    series = autoregressive(0.99, 1000, 400) + 3 * np.random.default_rng(8).normal(size=(400, 1000))
+    assert np.mean([abs(each.mean) <= each.ci95 for each in map(estimate, series)]) >= 0.88
+
+
+@pytest.mark.parametrize(("correlation", "periods"), [(0.5, 4), (0.9, 11)])
+def test_a_ripple_is_not_taken_for_noise(correlation, periods):
+    noise = autoregressive(correlation, 20 * periods, 400)
+    ripple = 100 * np.sin(np.arange(20 * periods) * np.pi / 10)
+    estimates = [estimate(values, periods) for values in noise + ripple]
+    assert 0.90 <= np.mean([abs(each.mean) <= each.ci95 for each in estimates]) <= 0.98
+    assert estimates[0].ci95 == pytest.approx(estimate(noise[0], periods).ci95)
+
+
+def test_periods_need_not_be_whole_samples():
+    assert period_means(np.array([4.0, 0, 8, 0, 0, 2]), 4) == pytest.approx(np.array([4, 8, 0, 2]) / 1.5)
+
+
+def test_drift_of_a_ramp_is_half_its_rise_and_stands_out_of_the_noise():
+    ramp = np.arange(200) / 200
+    assert drift(ramp).change == pytest.approx(0.5)
+    drifts = [drift(3 * ramp + values) for values in autoregressive(0.5, 200, 200)]
+    assert np.mean([each.change > each.noise for each in drifts]) > 0.85
+
+
+@pytest.mark.parametrize("correlation", [0.0, 0.9])
+def test_noise_is_seldom_taken_for_drift(correlation):
+    drifts = [drift(values) for values in autoregressive(correlation, 200, 600)]
+    assert np.mean([abs(each.change) > each.noise for each in drifts]) <= 0.025
+
+
+def test_a_transient_ends_where_it_falls_to_the_noise_or_to_what_is_negligible():
+    decay = np.exp(-np.arange(1000) / 50)
+    assert transient_samples(decay, np.exp(-4), 750) == pytest.approx(200, rel=0.1)
+    noisy = decay + np.exp(-3) * autoregressive(0.0, 1000, 50)
+    assert np.median([transient_samples(values, 0, 750) for values in noisy]) == pytest.approx(150, rel=0.2)
+    assert transient_samples(np.arange(100.0), 1, 75) == 75
+
+
+def test_interval_of_a_long_series_is_little_wider_than_the_closed_form():
     estimates = [estimate(values) for values in autoregressive(0.8, 5000, 50)]
-    assert np.mean([each.ci95 for each in estimates]) == pytest.approx(1.96 * np.sqrt(9 / 5000), rel=0.1)
+    assert 1 <= np.mean([each.ci95 for each in estimates]) / (1.96 * np.sqrt(9 / 5000)) <= 1.35
     assert np.mean([each.std for each in estimates]) == pytest.approx(1, rel=0.02)
 
 

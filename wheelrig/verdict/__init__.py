@@ -1,0 +1,64 @@
+"""The steady means of a run, and the reasons to trust them or not. See docs/verdict.md."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from coupling.interface import Array
+from crm.findings import Findings
+from wheelrig.output import statistics
+from wheelrig.output.checks import Check
+from wheelrig.spec import Specification
+from wheelrig.verdict import balance, contact, soil
+from wheelrig.verdict.window import Window, averaging, find_window, steady_state
+
+__all__ = ["Verdict", "find_window", "judge"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    window: tuple[float, float] | None = None  # the times of the first and last steady sample, s
+    steady: dict[str, statistics.Estimate] = field(default_factory=dict)
+    checks: dict[str, Check] = field(default_factory=dict)
+
+
+def judge(
+    spec: Specification,
+    channels: Mapping[str, Array],
+    steady_from_s: float | None,
+    counters: Mapping[str, int],
+    findings: Callable[[float], Findings] | None = None,
+    failed: bool = False,
+) -> Verdict:
+    """All checks that apply. `findings` gives what the surveys of SPH soil found in the run's last so many seconds."""
+    lost = {"lost_soil": soil.lost(counters["lost_particles"])} if "lost_particles" in counters else {}
+    if failed:
+        return Verdict(checks=lost)
+    time_s, window = channels["time"], find_window(spec, channels, steady_from_s)
+    times_s, steady, checks = None, {}, {}
+    if window and steady_from_s is not None:
+        times_s = float(time_s[window.first]), float(time_s[-1])
+        steady = statistics.steady_state(channels, window.rows, window.periods)
+        checks = {
+            "steady_state": steady_state(window, steady_from_s),
+            "averaging": averaging(window, steady, steady_from_s),
+            **balance.checks(spec, steady),
+        }
+    if len(rows := _rows_on_the_ground(spec, channels, window)):
+        # The channel refers to the wheel's nominal radius, and its tips may reach beyond that.
+        depth_m = float(channels["sinkage"][rows].mean()) + spec.wheel.outer_radius_m - spec.wheel.radius_m
+        checks |= contact.checks(spec, depth_m)
+        if findings:
+            # A wheel that stands still did its work on the soil as it landed.
+            is_at_rest = not window.rolls if window else spec.test.mode == "DROP"
+            checks |= soil.checks(spec, findings(float(time_s[-1] - (0 if is_at_rest else time_s[rows[0]]))), depth_m)
+    return Verdict(times_s, steady, checks | lost)
+
+
+def _rows_on_the_ground(spec: Specification, channels: Mapping[str, Array], window: Window | None) -> np.ndarray:
+    """The steady ones, or else all that were measured, or else where a dropped wheel ended."""
+    rows = np.arange(len(channels["time"]))
+    if spec.test.mode == "DROP":
+        return rows[-1:]
+    return rows[window.rows] if window else rows[channels["measuring"] > 0]

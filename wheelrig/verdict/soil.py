@@ -1,0 +1,84 @@
+"""What the surveys of SPH soil say of a run."""
+
+import math
+
+import numpy as np
+
+from crm.findings import GROWTH_SHARE, MOST_GROWTH, Findings
+from wheelrig.output.checks import Check
+from wheelrig.spec import Specification
+from wheelrig.terrains import soil_model
+from wheelrig.terrains.kind import by
+
+# Of the plastic work, next to the faces of the box, the floor, or a pair of walls.
+MOST_AT_AN_EDGE = GROWTH_SHARE
+# Of all work that the soil dissipates.
+MOST_VISCOUS = 0.1
+# Of the particles that touch the wheel.
+MOST_BURIED = 0.01
+# Less work than sinks the load by this many spacings is only the bed ringing; shares are of at least that.
+LEAST_WORK_SPACINGS = 0.1
+
+_FACES = ("ends", "sides", "bottom")
+_WALLS = {"length": "end walls", "width": "side walls", "depth": "floor"}
+
+
+def checks(spec: Specification, found: Findings, depth_m: float) -> dict[str, Check]:
+    if not found.duration_s:
+        return {}
+    spacing_m = spec.terrain.soil.solver.kernel.initial_spacing
+    least_j = max(LEAST_WORK_SPACINGS * spacing_m * spec.normal_load_n, math.ulp(0))
+    of_work = max(found.plastic_work_j, 0) / max(found.plastic_work_j, least_j)
+    checks = {}
+    if first_box_m := soil_model.active_box_m(spec):
+        checks["active_box"] = _active_box(spec, of_work * found.box_shares, first_box_m, found.box_growth)
+    for (side, walls), share in zip(_WALLS.items(), (of_work * found.wall_shares).tolist(), strict=True):
+        remedy = f"raise `terrain.patch.{side}`" + ", or end the run before the wheel nears one" * (side == "length")
+        finding = f"{_percent(share)} of the soil's yielding is at the {walls}"
+        checks[f"bed_{side}"] = Check.of(share <= MOST_AT_AN_EDGE, share, finding, remedy)
+    checks["soil_in_wheel"] = _buried(spec, found.most_buried, max(depth_m, spacing_m), spacing_m)
+    share = found.viscous_work_j / max(found.plastic_work_j + found.viscous_work_j, least_j)
+    checks["artificial_viscosity"] = Check.of(
+        share <= MOST_VISCOUS,
+        share,
+        f"artificial viscosity takes {_percent(share)} of the work done on the soil",
+        "it acts as strength, so lower `artificial_viscosity`, or else the spacing or `Young_modulus`",
+    )
+    return checks
+
+
+def lost(count: int) -> Check:
+    """The value is the number of particles that left the simulation."""
+    finding = f"{count} soil particles were lost" if count else "no soil was lost"
+    return Check.of(not count, count, finding, "a larger patch keeps thrown soil on the bed")
+
+
+def _active_box(spec: Specification, shares: np.ndarray, first_m: tuple[float, ...], growth: np.ndarray) -> Check:
+    """The value is the largest share of the plastic work at one pair of faces."""
+    axis, box_m = int(shares.argmax()), (first_m * growth).tolist()
+    where = f"{_FACES[axis]} of the active box" if shares[axis] else "edge of the active box"
+    finding = f"{_percent(shares[axis])} of the soil's yielding is at the {where}"
+    finding += f", which {'grew to' if growth.max() > 1 else 'is'} {by(box_m)} m"
+    remedy = "the frozen soil there acts as a wall, so "
+    if spec.coupling.crm.active_domain.type == "BOX":
+        remedy += "enlarge `coupling.crm.active_domain.size`, or use type AUTO"
+    elif growth[axis] < MOST_GROWTH:
+        remedy += "raise `simulation.end_time` until the box has stopped growing, or give a larger BOX"
+    else:
+        remedy += "give `coupling.crm.active_domain` a larger BOX: AUTO grows no further"
+    sizes = dict(zip(("length_m", "width_m", "height_m"), box_m, strict=True))
+    return Check.of(bool(shares[axis] <= MOST_AT_AN_EDGE), float(shares[axis]), finding, remedy, **sizes)
+
+
+def _buried(spec: Specification, count: int, depth_m: float, spacing_m: float) -> Check:
+    """The value is the most particles that were inside a wheel at one time."""
+    radius_m = spec.wheel.outer_radius_m
+    arc_m = 2 * radius_m * math.acos(max(1 - depth_m / radius_m, 0))
+    share = count * spacing_m**2 / (arc_m * sum(each.wheel.width_m for each in spec.wheels))
+    finding = f"up to {count} particles were inside the wheel, {_percent(share)} of those that touch it"
+    remedy = "the soil is too soft to be kept out, so raise `Young_modulus`, or use PPST in `shifting_method`"
+    return Check.of(share <= MOST_BURIED, count, finding if count else "no soil was inside the wheel", remedy)
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:z.1f} %"

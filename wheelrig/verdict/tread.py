@@ -1,0 +1,88 @@
+"""A wheel's grousers, as drawn or as found on a mesh."""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from coupling.interface import Array
+from coupling.shapes import Drum, Mesh, Shape
+
+SLICES = 9
+# Of the way round. They are 0.18° each, which shows some 250 grousers.
+BINS = 2048
+# A lower relief, in radii, is that of a round wheel's facets: 16 of them give 0.019.
+LEAST_RELIEF = 0.02
+# The grousers stand on the level under which this share of the way round lies; so a few holes do not count.
+ROOT_QUANTILE = 0.1
+# A mesh repeats n times in a turn if this share of its outline's power is in multiples of that harmonic.
+SYMMETRIC_POWER = 0.8
+_MOST_HARMONICS = BINS // 8
+
+
+@dataclass(frozen=True)
+class Tread:
+    repeats: int  # in a turn; 0 if the pattern has no period
+    height_m: float
+    thickness_m: float
+    gap_m: float  # between neighbours, at half their height
+
+
+@functools.lru_cache(maxsize=16)
+def tread_of(shape: Shape) -> Tread | None:
+    """None for a smooth wheel."""
+    if not isinstance(shape, Drum):
+        return _of_mesh(shape)
+    if (grousers := shape.grousers) is None:
+        return None
+    pitch_m = 2 * math.pi * (shape.radius_m + grousers.height_m / 2) / grousers.count
+    gap_m = pitch_m * math.cos(grousers.chevron_rad) - grousers.thickness_m
+    return Tread(grousers.count, grousers.height_m, grousers.thickness_m, gap_m)
+
+
+def _of_mesh(mesh: Mesh) -> Tread | None:
+    """Sizes are medians over the slices that have grousers."""
+    low_m, high_m = mesh.vertices_m[:, 1].min(), mesh.vertices_m[:, 1].max()
+    # Off the round fractions of the width, at which meshes have their vertices.
+    sides_m = low_m + (high_m - low_m) * (np.arange(SLICES) + 0.4871) / SLICES
+    outlines_m = np.array([_outline_m(mesh, y_m) for y_m in sides_m])
+    tips_m, roots_m = outlines_m.max(axis=1), np.quantile(outlines_m, ROOT_QUANTILE, axis=1)
+    # A slice through a protruding axle never meets the ground.
+    on_tread = tips_m > tips_m.max() / 2
+    rough = on_tread & (tips_m - roots_m > LEAST_RELIEF * mesh.outer_radius_m)
+    if 3 * rough.sum() < max(on_tread.sum(), 1):
+        return None
+    outlines_m, tips_m, roots_m = outlines_m[rough], tips_m[rough], roots_m[rough]
+    middles_m = (tips_m + roots_m) / 2
+    raised = outlines_m > middles_m[:, None]
+    pitches_m = 2 * np.pi * middles_m / (raised & ~np.roll(raised, 1, axis=1)).sum(axis=1)
+    thicknesses_m = pitches_m * raised.mean(axis=1) + 2 * mesh.sweep_radius_m
+    sizes_m = np.median([tips_m - roots_m, thicknesses_m, np.maximum(pitches_m - thicknesses_m, 0)], axis=1)
+    return Tread(_repeats(np.maximum(outlines_m, roots_m[:, None])), *sizes_m.tolist())
+
+
+def _outline_m(mesh: Mesh, y_m: float) -> Array:
+    """The largest radius in each bin of angle, where a plane across the axle cuts the mesh; 0 where it cuts none."""
+    corners = mesh.vertices_m[mesh.triangles]
+    starts, ends = corners.reshape(-1, 3), np.roll(corners, 1, axis=1).reshape(-1, 3)
+    crossing = (starts[:, 1] > y_m) != (ends[:, 1] > y_m)
+    starts, ends = starts[crossing], ends[crossing]
+    # A triangle that is cut is cut on two of its edges.
+    cuts = starts + (ends - starts) * ((y_m - starts[:, 1]) / (ends[:, 1] - starts[:, 1]))[:, None]
+    first, second = (cuts[:, 0] + 1j * cuts[:, 2]).reshape(-1, 2).T
+    counts = 2 + (BINS / np.pi * np.abs(np.angle(second * first.conj()))).astype(int)
+    cut = np.repeat(np.arange(len(counts)), counts)
+    along = (np.arange(len(cut)) - (np.cumsum(counts) - counts)[cut]) / (counts[cut] - 1)
+    points = first[cut] + (second - first)[cut] * along
+    outline_m = np.zeros(BINS)
+    np.maximum.at(outline_m, np.floor(np.angle(points) * BINS / (2 * np.pi)).astype(int) % BINS, np.abs(points))
+    return outline_m
+
+
+def _repeats(outlines_m: Array) -> int:
+    # A thin blade fills one bin or two as it happens to lie; widened, all are nearly alike.
+    widened_m = np.max([np.roll(outlines_m, shift, axis=1) for shift in range(-2, 3)], axis=0)
+    power = (np.abs(np.fft.rfft(widened_m)[:, : _MOST_HARMONICS + 1]) ** 2).sum(axis=0)
+    least = SYMMETRIC_POWER * power[1:].sum()
+    return max((count for count in range(2, len(power)) if power[count::count].sum() > least), default=0)

@@ -1,0 +1,210 @@
+"""The rows over which the steady means are taken, and whether they are steady and enough."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from coupling.interface import Array
+from wheelrig.channels import CHANNELS
+from wheelrig.output import statistics
+from wheelrig.output.checks import Check
+from wheelrig.spec import Specification
+from wheelrig.verdict.tread import tread_of
+
+# An error under this share of a channel's scale is negligible: 0.02 in pull over load is about 1° of slope.
+NEGLIGIBLE = 0.02
+# Motion resistance goes about as the root of the sinkage, so this moves pull over load by less still.
+NEGLIGIBLE_SINKAGE = 0.05
+# A 95 % interval may be this many times what is negligible.
+WIDEST_INTERVAL = 2.5
+# Sinkage is judged against at least this share of the radius, or a wheel on hard ground would never be done.
+LEAST_SINKAGE = 0.1
+# Over a shorter way, in radii, the wheel is still in the hollow of its landing.
+LEAST_TRAVEL = 0.5
+# Under this, in radii, the wheel stands still.
+NO_TRAVEL = 1e-3
+_UNITS = {channel.name: channel.unit for channel in CHANNELS}
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """From the row `first` to the end of the run."""
+
+    spec: Specification
+    channels: Mapping[str, Array]
+    first: int
+    periods: int  # of the grousers; 0 if there are none, or under one has passed
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.first, len(self.channels["time"]))
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.channels["time"][-1] - self.channels["time"][self.first])
+
+    @cached_property
+    def travel(self) -> float:
+        """Of the hub or of the rim about it, whichever is more, in radii."""
+        along_m, turn_rad = (np.ptp(self.channels[name][self.rows]) for name in ("carrier_position", "wheel_angle"))
+        return float(max(along_m / self.spec.wheel.radius_m, turn_rad))
+
+    @property
+    def rolls(self) -> bool:
+        return self.spec.test.mode == "TEST" and self.travel > NO_TRAVEL
+
+    @cached_property
+    def scales(self) -> dict[str, float]:
+        """What an error in each channel is compared with: the size of its mean, or a natural unit if that is more."""
+        radius_m, load_n = self.spec.wheel.radius_m, self.spec.normal_load_n
+        speed_m_s = max(self._size("carrier_speed"), radius_m * self._size("wheel_angular_speed"))
+        units = {"sinkage": LEAST_SINKAGE * radius_m}
+        if load_n > 0:
+            units |= {"drawbar_pull": load_n, "drive_torque": load_n * radius_m, "wheel_force_y": load_n}
+        if self.rolls:
+            units |= {"carrier_speed": speed_m_s, "wheel_angular_speed": speed_m_s / radius_m}
+        return {name: max(unit, self._size(name)) for name, unit in units.items()}
+
+    @cached_property
+    def negligible(self) -> dict[str, float]:
+        return {
+            name: scale * (NEGLIGIBLE_SINKAGE if name == "sinkage" else NEGLIGIBLE)
+            for name, scale in self.scales.items()
+        }
+
+    def _size(self, name: str) -> float:
+        return abs(float(self.channels[name][self.rows].mean()))
+
+    @cached_property
+    def drifts(self) -> dict[str, statistics.Drift]:
+        return {name: statistics.drift(self.channels[name][self.rows], self.periods) for name in self.scales}
+
+    @property
+    def drifting(self) -> list[str]:
+        """The channels whose drift is neither negligible nor noise."""
+        return [
+            name for name, drift in self.drifts.items() if abs(drift.change) > max(self.negligible[name], drift.noise)
+        ]
+
+    @property
+    def shortfall(self) -> float:
+        """How many times as long it would have to be to span enough grousers and soil; at most 1 if it does."""
+        if not self.rolls:
+            return 0.0
+        needed = LEAST_TRAVEL / self.travel if self.spec.terrain.type != "RIGID" else 0.0
+        turn_rad = float(np.ptp(self.channels["wheel_angle"][self.rows]))
+        # A wheel that is dragged has no ripple to average, even if it turns a little.
+        if (period_rad := _period_rad(self.spec)) and turn_rad > self.travel / 10:
+            needed = max(needed, statistics.FEWEST_PERIODS / (self.periods or turn_rad / period_rad))
+        return needed
+
+    def is_known_to(self, share: float) -> bool:
+        """Whether it would pass its checks, with every interval and drift within this share of its scale."""
+        scales = self.scales | ({"wheel_force_z": load_n} if (load_n := self.spec.normal_load_n) > 0 else {})
+        series = [(self.channels[name][self.rows], scale) for name, scale in scales.items()]
+        return (self.shortfall <= 1 and not self.drifting) and all(
+            abs(statistics.drift(values, self.periods).change) <= share * scale
+            and statistics.estimate(values, self.periods).ci95 <= min(share, WIDEST_INTERVAL * NEGLIGIBLE) * scale
+            for values, scale in series
+        )
+
+
+def find_window(spec: Specification, channels: Mapping[str, Array], steady_from_s: float | None) -> Window | None:
+    """The later half of the time under constant inputs, in whole grouser periods; less if the transient outlasts that.
+
+    None if the inputs vary, or if that half holds too few samples for an interval.
+    """
+    if steady_from_s is None or not len(time_s := channels["time"]):
+        return None
+    middle = int(np.searchsorted(time_s, (steady_from_s + time_s[-1]) / 2))
+    if len(time_s) - middle < statistics.FEWEST_STEADY_SAMPLES:
+        return None
+    half = _in_whole_periods(spec, channels, middle)
+    if not half.drifting:
+        return half
+    first = _transient_end(half, steady_from_s, latest=(middle + len(time_s)) // 2)
+    if first <= half.first or len(time_s) - first < statistics.FEWEST_STEADY_SAMPLES:
+        return half
+    # Any drift looks smaller in a shorter window, and hides better in its noise: neither may count for it.
+    late = _in_whole_periods(spec, channels, first)
+    shrunk = late.duration_s / half.duration_s
+    has_settled = all(
+        abs(statistics.drift(channels[name][late.rows], late.periods).change) <= shrunk * half.negligible[name]
+        for name in half.drifting
+    )
+    return late if has_settled and late.shortfall <= 1 and not late.drifting else half
+
+
+def _period_rad(spec: Specification) -> float:
+    """0 if there is none. Driven wheels turn together, so several repeat when all of them do."""
+    treads = [tread_of(each.wheel.shape) for each in spec.wheels if not each.wheel.tire]
+    repeats = math.gcd(*(tread.repeats for tread in treads if tread))
+    return 2 * math.pi / repeats if repeats else 0.0
+
+
+def _in_whole_periods(spec: Specification, channels: Mapping[str, Array], first: int) -> Window:
+    if not (period_rad := _period_rad(spec)):
+        return Window(spec, channels, first, 0)
+    # A row is the mean since the row before, so a window's turn counts from there.
+    before = max(first - 1, 0)
+    angle_rad = channels["wheel_angle"]
+    to_come = np.abs(angle_rad[-1] - angle_rad[before:-1]) / period_rad
+    periods = int(to_come[0] * (1 + 1e-9))
+    trimmed = before + 1 + int(np.abs(to_come - periods).argmin())
+    if not periods or len(angle_rad) - trimmed < statistics.FEWEST_STEADY_SAMPLES:
+        return Window(spec, channels, first, 0)
+    return Window(spec, channels, trimmed, periods)
+
+
+def _transient_end(window: Window, steady_from_s: float, latest: int) -> int:
+    """The first row from which every judged channel has settled, up to the row `latest`."""
+    start = int(np.searchsorted(window.channels["time"], steady_from_s))
+    span, last = _in_whole_periods(window.spec, window.channels, start), start
+    for name, negligible in window.negligible.items():
+        series = statistics.period_means(window.channels[name][span.rows], span.periods)
+        rows_each = (span.rows.stop - span.first) / len(series)
+        most = max(round((latest - span.first) / rows_each), 0)
+        if dropped := statistics.transient_samples(series, negligible, most):
+            last = max(last, span.first + round(dropped * rows_each))
+    return min(last, latest)
+
+
+def steady_state(window: Window, steady_from_s: float) -> Check:
+    """The value is the largest drift over what is negligible; of those that are not noise, if there are any."""
+    ratios = {name: drift.change / window.negligible[name] for name, drift in window.drifts.items()}
+    worst = max(window.drifting or ratios, key=lambda name: abs(ratios[name]))
+    change, negligible = _amount(worst, window.drifts[worst].change), _amount(worst, window.negligible[worst])
+    if window.drifting:
+        finding = f"no steady state was reached: {worst} drifts by {change}, and only {negligible} is negligible"
+        remedy = "raise `simulation.end_time`; if that does not help, the wheel digs in or speeds up without end"
+        return Check.of(False, ratios[worst], finding, remedy)
+    settled_s = float(window.channels["time"][_transient_end(window, steady_from_s, window.first)])
+    excuse = "which is within its noise" if abs(ratios[worst]) > 1 else f"where {negligible} is negligible"
+    message = f"steady from about {settled_s:.2f} s on; {worst} drifts most, by {change}, {excuse}"
+    return Check(True, ratios[worst], message, figures={"transient_end_s": settled_s})
+
+
+def averaging(window: Window, steady: Mapping[str, statistics.Estimate], steady_from_s: float) -> Check:
+    """The value is the widest 95 % interval, over the widest that is allowed."""
+    allowed = {name: WIDEST_INTERVAL * negligible for name, negligible in window.negligible.items()}
+    ratio, worst = max((steady[name].ci95 / limit, name) for name, limit in allowed.items())
+    spans = [f"{window.periods} whole grouser period{'s' * (window.periods > 1)}"] if window.periods else []
+    spans.append(f"{window.travel:.3g} radii of travel" if window.rolls else f"{window.duration_s:.3g} s at rest")
+    finding = f"the means span {' and '.join(spans)}"
+    if window.shortfall > 1:
+        finding += f", short of {statistics.FEWEST_PERIODS} periods of any grousers or {LEAST_TRAVEL:g} radii on soil"
+    finding += f"; {worst} is least certain, to ± {_amount(worst, steady[worst].ci95)}"
+    finding += f" of {_amount(worst, allowed[worst])} allowed"
+    # A drift widens an interval too, and will not last; so no more than a doubling is asked for at once.
+    longer = max(window.shortfall, min(ratio**2, 2))
+    more_s = (longer - 1) * (float(window.channels["time"][-1]) - steady_from_s)
+    remedy = f"raise `simulation.end_time` by {float(f'{more_s:.2g}'):g} s or more"
+    return Check.of(longer <= 1, ratio, finding, remedy, periods=window.periods, travel_radii=window.travel)
+
+
+def _amount(channel: str, value: float) -> str:
+    """To two digits, and 0 rather than round-off."""
+    return f"{float(f'{round(value, 6):.2g}'):zg} {_UNITS[channel]}"
