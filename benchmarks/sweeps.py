@@ -18,12 +18,12 @@ import wheelrig
 ROOT = Path(__file__).resolve().parents[1]
 # The cases are kept tiny, so that the sweep's own cost shows.
 LIGHT = {
-    "tire": ("rigid.yaml", "2000:4000", (100, 10_000), ["simulation.end_time=0.6", "test.time_delay=0.1"]),
+    "tire": ("rigid.yaml", "2000:4000", (100, 10_000), ["simulation.end_time=1.3", "test.time_delay=0.1"]),
     "SCM": (
         "scm.yaml",
         "2000:2200",
         (100, 1_000),
-        ["simulation.end_time=0.6", "test.time_delay=0.1", "terrain.scm.grid_spacing=0.05"],
+        ["simulation.end_time=1.3", "test.time_delay=0.1", "terrain.scm.grid_spacing=0.05"],
     ),
 }
 

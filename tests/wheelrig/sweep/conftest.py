@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[3]
 
 def shortened(example, path, **sections):
     content = yaml.safe_load((ROOT / "configs" / example).read_text()) | sections
-    content["simulation"]["end_time"] = 1.0
+    content["simulation"]["end_time"] = 1.6
     content["output"] = {"format": "NONE"}
     path.write_text(yaml.safe_dump(content))
     return path

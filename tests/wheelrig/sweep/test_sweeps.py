@@ -47,7 +47,9 @@ def test_the_command_writes_the_table_the_picture_and_the_page(tire, cli, tmp_pa
     assert (bad["status"], bad["drawbar_pull"]) == ("invalid", "")
     assert "d.csv:3" in bad["reason"]
     (figures,) = json.loads((folder / "sweep.json").read_text())["headlines"]
-    expected_n = np.interp(0.2, [-0.1, 0.3], [float(row["drawbar_pull"]) for row in (braking, driving)])
+    expected_n = np.interp(
+        0.2, *([float(row[key]) for row in (braking, driving)] for key in ("slip_ratio", "drawbar_pull"))
+    )
     assert figures["pull_at_20_percent_slip_n"] == pytest.approx(expected_n)
     assert (folder / "sweep.png").read_bytes().startswith(b"\x89PNG")
     assert "$<b>" not in (folder / "report.html").read_text()
@@ -71,9 +73,9 @@ def test_only_what_is_missing_or_changed_is_run_again(tire, tmp_path, batches):
     assert computed(1000, 2000) == 2
 
 
-def test_a_case_that_fails_stops_no_other_and_is_not_repeated(tire, tmp_path, batches):
+def test_a_case_that_fails_stops_no_other_and_is_not_repeated(scm, tmp_path, batches):
     for _ in range(2):
-        light, crushed = wheelrig.run_cases(tire, changes(1000, 2e5), tmp_path / "out", threads=1)
+        light, crushed = wheelrig.run_cases(scm, changes(1000, 1e5), tmp_path / "out", threads=1)
         assert (light.status, crushed.status) == ("completed", "failed")
         assert np.isnan(crushed.mean("drawbar_pull"))
     assert sum(len(batch["names"]) for batch in batches) == 2
@@ -189,7 +191,12 @@ def test_run_and_check_follow_a_sweep_block(tire, cli, tmp_path, rows_of):
 
 
 def test_the_example_optimises_grousers(root, tmp_path, monkeypatch, capsys):
-    small = ["--generations=1", "--population=5", "--set=simulation.end_time=1", "--set=terrain.scm.grid_spacing=0.04"]
+    small = [
+        "--generations=1",
+        "--population=5",
+        "--set=simulation.end_time=1.5",
+        "--set=terrain.scm.grid_spacing=0.04",
+    ]
     monkeypatch.setattr(sys, "argv", ["", *small, "-o", str(tmp_path)])
     monkeypatch.setattr("wheelrig.sweep.packing.usable_cores", lambda: [0])
     runpy.run_path(str(root / "examples" / "optimise_grousers.py"), run_name="__main__")
