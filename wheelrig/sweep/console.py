@@ -1,27 +1,30 @@
 """What a sweep says when it ends."""
 
+import math
+
 from rich import box
 from rich.table import Table
 
 from wheelrig.output.console import Screen
-from wheelrig.sweep.curves import PULL_OVER_LOAD, steady
+from wheelrig.sweep.curves import PULL_OVER_LOAD, Curve, Curves
 from wheelrig.sweep.results import MOST_LISTED, TABLE_FILE, Sweep
 
 MOST_ROWS = 40
-# Each column's quantity, its factor from SI, and its decimals.
+# Each column's quantity, and its factor from SI.
 _COLUMNS = {
-    "pull/load": (PULL_OVER_LOAD, 1, 3),
-    "torque (N·m)": ("drive_torque", 1, 2),
-    "sinkage (mm)": ("sinkage", 1e3, 1),
-    "efficiency": ("tractive_efficiency", 1, 3),
+    "pull/load": (PULL_OVER_LOAD, 1),
+    "torque (N·m)": ("drive_torque", 1),
+    "sinkage (mm)": ("sinkage", 1e3),
+    "efficiency": ("tractive_efficiency", 1),
 }
 
 
 def show_sweep(screen: Screen, sweep: Sweep, has_measured_points: bool) -> None:
     counts = ", ".join(f"{count:,} {status}" for status, count in sweep.counts.items())
     screen.say(["", f"{sweep.name}: {counts}"], style="bold")
-    if len(sweep.cases) <= MOST_ROWS and sweep.curves.curves:
-        screen.print(_table(sweep))
+    if len(sweep.cases) <= MOST_ROWS and len(sweep.curves.curves) <= MOST_LISTED:
+        for curve in sweep.curves.curves:
+            screen.print(_table(sweep.curves, curve))
     screen.say(f"{name}: {text}" for name, text in sweep.headline_texts().items())
     troubles = sweep.troubles()
     screen.say(troubles[:MOST_LISTED], style="yellow")
@@ -35,18 +38,22 @@ def show_sweep(screen: Screen, sweep: Sweep, has_measured_points: bool) -> None:
             screen.say(["Give the same command again to go on."])
 
 
-def _table(sweep: Sweep) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
-    convention = sweep.curves.convention
-    for heading in ("case", convention.name if convention else "changes", *_COLUMNS):
-        table.add_column(heading, justify="right", no_wrap=heading != "changes")
-    for number, case in enumerate(sweep.cases, 1):
-        if not case.has_steady("drawbar_pull"):
-            continue
-        first = f"{case.mean(convention.channel):z.3f}" if convention else ", ".join(map(str, case.inputs.values()))
-        figures = [
-            "{:z.{digits}f} ± {:.{digits}f}".format(*(scale * value for value in steady(case, name)), digits=digits)
-            for name, scale, digits in _COLUMNS.values()
-        ]
-        table.add_row(str(number), first, *figures)
+def _table(curves: Curves, curve: Curve) -> Table:
+    table = Table(title=curve.label, title_justify="left", box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+    for heading in ("case", curves.convention.name if curves.convention else curves.x_label, *_COLUMNS):
+        table.add_column(heading, justify="right", overflow="fold")
+    columns = [
+        [_figure(scale * mean, scale * ci95) for mean, ci95 in zip(*curve.shown(quantity), strict=True)]
+        for quantity, scale in _COLUMNS.values()
+    ]
+    for number, x, *figures in zip(curve.numbers, curve.x, *columns, strict=True):
+        table.add_row(str(number), f"{x:z.3f}" if curves.convention else f"{x:g}", *figures)
     return table
+
+
+def _figure(mean: float, ci95: float) -> str:
+    """To three digits of the larger, but no finer than a thousandth."""
+    if math.isnan(mean):
+        return ""
+    decimals = max(2 - math.floor(math.log10(max(abs(mean), ci95, 0.1))), 0)
+    return f"{mean:z.{decimals}f} ± {ci95:.{decimals}f}"

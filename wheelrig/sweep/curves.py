@@ -21,16 +21,24 @@ _SAME_SLIP = 1e-4
 # Keys of `test` that move a case along its curve. Any other key that varies makes another curve.
 _SETS_THE_SLIP = ("slip_ratio", "longitudinal_slip", "angular_speed", "drawbar_load", "slope")
 
+_Point = tuple[float, int, Case]  # x, and the case with its number
+
 
 @dataclass(frozen=True)
 class Curve:
     """The cases that have a steady state, in the order of `x`."""
 
     label: str  # what sets it apart from the others; empty if it is alone
+    numbers: list[int]  # of its cases, from 1
     x: Array
     mean: dict[str, Array]  # for each of QUANTITIES
     ci95: dict[str, Array]
     load_n: float
+
+    def shown(self, quantity: str) -> tuple[Array, Array]:
+        """Means and intervals. Where a wheel does not pull, its efficiency is unbounded and means nothing: NaN."""
+        hidden = (self.mean[quantity] <= 0) & (quantity == "tractive_efficiency")
+        return np.where(hidden, np.nan, self.mean[quantity]), np.where(hidden, np.nan, self.ci95[quantity])
 
     def at(self, quantity: str, x: float) -> tuple[float, float] | None:
         """Mean and interval, on the straight line between the two nearest points. Nothing is extrapolated."""
@@ -68,7 +76,7 @@ class Headline:
 
     def lines(self) -> dict[str, str]:
         outside = "outside the slips that were run"
-        pull, peak, slope = outside, "the motor drives the wheel at no point", outside
+        pull, peak, slope = outside, "the wheel pulls at no point", outside
         if self.pull_over_load_at_20_percent_slip is not None:
             share = f"{self.pull_over_load_at_20_percent_slip:.3f} ± {self.pull_over_load_ci95:.3f}"
             pull = f"{self.pull_at_20_percent_slip_n:.4g} N, {share} of the load"
@@ -119,10 +127,10 @@ def curves_of(cases: Sequence[Case]) -> Curves:
         along, x_label, x = varied, "case", [float(number) for number in range(1, len(cases) + 1)]
 
     apart = [key for key in varied if key not in along]
-    groups: dict[tuple[object, ...], list[tuple[float, Case]]] = {}
-    for position, case in zip(x, cases, strict=True):
+    groups: dict[tuple[object, ...], list[_Point]] = {}
+    for number, (position, case) in enumerate(zip(x, cases, strict=True), 1):
         if case.has_steady("drawbar_pull"):
-            groups.setdefault(tuple(case.inputs.get(key) for key in apart), []).append((position, case))
+            groups.setdefault(tuple(case.inputs.get(key) for key in apart), []).append((position, number, case))
     curves = [_curve(_label(points, apart) if apart else "", points) for points in groups.values()]
     return Curves(convention, x_label, curves)
 
@@ -138,9 +146,9 @@ def _is_carrier_speed(key: str, cases: Sequence[Case]) -> bool:
     return split(key)[:2] == ("test", "longitudinal_speed") and all(test.angular_speed for test in tests)
 
 
-def _label(points: list[tuple[float, Case]], keys: list[str]) -> str:
-    inputs = points[0][1].inputs
-    names = {text for _, case in points for heading, text in case.labels.items() if heading.lower() in NAMES}
+def _label(points: list[_Point], keys: list[str]) -> str:
+    inputs = points[0][2].inputs
+    names = {text for *_, case in points for heading, text in case.labels.items() if heading.lower() in NAMES}
     changed = ", ".join(f"{_short(key)} = {inputs[key]}" for key in keys if key in inputs) or "as in the file"
     return f"{names.pop()}: {changed}" if len(names) == 1 else changed
 
@@ -150,14 +158,15 @@ def _short(key: str) -> str:
     return ".".join(steps[-2:]) if steps[-1] in ("value", "type") or steps[-1].isdecimal() else steps[-1]
 
 
-def _curve(label: str, points: list[tuple[float, Case]]) -> Curve:
-    points = sorted(points, key=lambda point: point[0])
-    table = {quantity: np.array([steady(case, quantity) for _, case in points]) for quantity in QUANTITIES}
-    spec = points[0][1].spec
+def _curve(label: str, points: list[_Point]) -> Curve:
+    points = sorted(points)
+    table = {quantity: np.array([steady(case, quantity) for *_, case in points]) for quantity in QUANTITIES}
+    spec = points[0][2].spec
     assert spec is not None
     return Curve(
         label,
-        np.array([x for x, _ in points], dtype=float),
+        [number for _, number, _ in points],
+        np.array([x for x, *_ in points], dtype=float),
         {quantity: pairs[:, 0] for quantity, pairs in table.items()},
         {quantity: pairs[:, 1] for quantity, pairs in table.items()},
         spec.normal_load_n,

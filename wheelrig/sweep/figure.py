@@ -30,7 +30,7 @@ def draw(path: Path, title: str, curves: Curves, measured: Measured | None) -> N
 
     with rc_context({"text.parse_math": False, "text.usetex": False}):
         figure = Figure(figsize=(9, 6.6), layout="constrained")
-        panels = dict(zip(_PANELS, figure.subplots(2, 2).flat, strict=True))
+        panels = dict(zip(_PANELS, figure.subplots(2, 2, sharex=True).flat, strict=True))
         handles = [_draw_panel(axes, quantity, curves, measured) for quantity, axes in panels.items()]
         entries = {label: handle for panel in handles for label, handle in panel.items()}
         crowded = len(curves.curves) > MOST_CURVES_IN_LEGEND
@@ -48,14 +48,13 @@ def _draw_panel(axes: "Axes", quantity: str, curves: Curves, measured: Measured 
     entries: dict[str, object] = {}
     if len(curves.curves) > MOST_CURVES_IN_LEGEND:
         x = [x for curve in curves.curves for x in curve.x]
-        axes.plot(x, [scale * y for curve in curves.curves for y in curve.mean[quantity]], ".", alpha=0.4)
+        axes.plot(x, [scale * y for curve in curves.curves for y in curve.shown(quantity)[0]], ".", alpha=0.4)
     else:
         for curve in curves.curves:
             sparse = len(curve.x) <= MOST_POINTS_WITH_MARKERS
             entries[curve.label or "simulated"] = axes.errorbar(
                 curve.x,
-                scale * curve.mean[quantity],
-                scale * curve.ci95[quantity],
+                *(scale * values for values in curve.shown(quantity)),
                 marker="o" if sparse else "",
                 markersize=4,
                 linestyle="" if curves.x_label == "case" else "-",
@@ -65,6 +64,7 @@ def _draw_panel(axes: "Axes", quantity: str, curves: Curves, measured: Measured 
         slip = converted(measured.slip, measured.convention, curves.convention)
         (entries[f"measured ({measured.name})"],) = axes.plot(slip, scale * points, "ks", fillstyle="none", ms=5)
     axes.set(xlabel=curves.x_label.capitalize() if curves.convention else _printable(curves.x_label), ylabel=y_label)
+    axes.tick_params(labelbottom=True)
     axes.ticklabel_format(useOffset=False)
     axes.grid(alpha=0.4)
     return entries

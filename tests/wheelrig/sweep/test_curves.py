@@ -45,6 +45,12 @@ def test_the_steepest_slope_is_that_of_the_best_slip_within_the_limit():
     assert headline([0.1, 0.5, 0.7], 0.7).steepest_slope_deg == pytest.approx(math.degrees(math.atan(0.5)))
 
 
+def test_the_efficiency_of_a_wheel_that_does_not_pull_is_not_shown():
+    (curve,) = Sweep("", [case(-0.1), case(0.5)], 0.4).curves.curves
+    assert list(curve.shown("tractive_efficiency")[0]) == pytest.approx([math.nan, 0.6], nan_ok=True)
+    assert headline([-0.2, -0.1]).peak_efficiency is None
+
+
 def test_nothing_is_extrapolated():
     assert set(headline([0.5, 0.6]).lines().values()) >= {"outside the slips that were run"}
     assert headline([0.5, 0.6]).steepest_slope_deg is None
