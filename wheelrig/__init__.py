@@ -9,17 +9,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wheelrig.assemblies import Assembly, ComputedChannel, register_assembly
     from wheelrig.checkpoints.checkpoint import CheckpointError
     from wheelrig.output.folder import OutputError
     from wheelrig.output.result import Result
     from wheelrig.runner import RunFailed, RunInterrupted, run, run_batch
     from wheelrig.running.memory import TooLarge
     from wheelrig.spec import SpecError, Specification, load
+    from wheelrig.spec.loads import Load
     from wheelrig.sweep import run_cases, run_sweep
+    from wheelrig.wheels import Wheel
 
 __version__ = "0.1.0"
 __all__ = [
+    "Assembly",
     "CheckpointError",
+    "ComputedChannel",
+    "Load",
     "OutputError",
     "Result",
     "RunFailed",
@@ -27,7 +33,9 @@ __all__ = [
     "SpecError",
     "Specification",
     "TooLarge",
+    "Wheel",
     "load",
+    "register_assembly",
     "run",
     "run_batch",
     "run_cases",
@@ -36,6 +44,11 @@ __all__ = [
 
 # Imported on first use, so that `wheelrig --help` pays for neither NumPy nor pydantic.
 _HOMES = {
+    "Assembly": "assemblies",
+    "ComputedChannel": "assemblies",
+    "register_assembly": "assemblies",
+    "Load": "spec.loads",
+    "Wheel": "wheels",
     "CheckpointError": "checkpoints.checkpoint",
     "OutputError": "output.folder",
     "Result": "output.result",

@@ -16,6 +16,7 @@ from wheelrig.checkpoints.checkpoint import Checkpoint
 from wheelrig.output.console import Screen, show_batch, show_result
 from wheelrig.output.destination import Destination
 from wheelrig.output.folder import refusing
+from wheelrig.output.plots import show_plots
 from wheelrig.output.record import RunRecord
 from wheelrig.output.result import Result
 from wheelrig.running import memory
@@ -165,6 +166,8 @@ def run_batch(
             screen.say([f"The checkpoint is {checkpoint.path}; go on from it with --resume"])
     if loop.interrupted:
         raise RunInterrupted(results)
+    if show and len(specs) == 1:
+        screen.say(show_plots(specs[0].plots, results[0]))
     return results
 
 

@@ -238,7 +238,7 @@ def test_a_state_taken_at_any_step_carries_the_rebound():
 
 
 def test_a_world_whose_force_overflows_fails_alone():
-    bodies = Bodies([DRUM] * 2, IN_RIG)
-    wrench, _, _ = bodies.run(10, push=np.outer([-1e300, 0], [0, 0, 1, 0, 0, 0]))
+    bodies = Bodies([DRUM] * 2, np.outer([1e-10, 1], IN_RIG))
+    wrench, _, _ = bodies.run(10, push=np.outer([-1e43, 0], [0, 0, 1, 0, 0, 0]))
     assert list(bodies.terrain.faults()) == [0] and not wrench[:, 0].any()
     assert wrench[:, 1, 2] == pytest.approx(MASS_KG * G, rel=1e-3)

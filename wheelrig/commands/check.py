@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
 import wheelrig
-from wheelrig.commands.options import DataDirOption, ExitStatus, SetOption
+from wheelrig.commands.options import DataDirOption, ExitStatus, SetOption, exit_statuses
 from wheelrig.commands.sweep import check_plan, plan_if_sweep
 
 
@@ -19,21 +19,39 @@ def check(
     spec_files: Annotated[list[Path], Argument(metavar="SPEC...", help="Simulation files (YAML).")],
     overrides: SetOption = None,
     data_dir: DataDirOption = None,
+    preview: Annotated[
+        bool, Option("--preview", help="Draw the wheel on its bed, as <name>.preview.png here.")
+    ] = False,
 ) -> None:
     """Validate; print sizes, memory and steps; run nothing."""
     all_valid = True
     for path in spec_files:
         try:
             if plan := plan_if_sweep(path, overrides, data_dir):
-                all_valid &= check_plan(path, plan, _lines_of)
+                if not check_plan(path, plan, _lines_of):
+                    all_valid = False
+                    continue
+                spec = next(case.spec for case in plan.cases if case.spec)
             else:
                 spec = wheelrig.load(path, overrides or (), data_dir)
                 typer.echo("\n  ".join([f"{path}: valid", *dict.fromkeys(_lines_of(spec))]))
         except wheelrig.SpecError as error:
             typer.echo(error, err=True)
             all_valid = False
+            continue
+        if preview:
+            _draw(spec, Path(f"{path.stem}.preview.png"))
     if not all_valid:
         raise typer.Exit(ExitStatus.BAD_INPUT)
+
+
+def _draw(spec: "wheelrig.Specification", file: Path) -> None:
+    from wheelrig import visual
+    from wheelrig.output.folder import refusing
+
+    with exit_statuses(), refusing(file):
+        visual.preview(spec, file)
+    typer.echo(f"  Preview: {file}")
 
 
 def _lines_of(spec: "wheelrig.Specification") -> list[str]:

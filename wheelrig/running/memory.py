@@ -28,7 +28,7 @@ class TooLarge(Exception):
 
 def world_bytes(spec: Specification) -> Memory:
     """What one run adds to a batch. A run with no end in sight is taken as far as can be foreseen."""
-    rows = spec.output.fps * duration_s(spec)
+    rows = spec.output.fps * duration_s(spec) * spec.passes
     own = Memory(host=round(WORLD_BYTES + BYTES_PER_ROW * (rows if math.isfinite(rows) else 0)))
     return own + terrains.kind_of(spec).memory_bytes(spec)
 

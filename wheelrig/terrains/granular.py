@@ -12,7 +12,18 @@ from terrain.granular.model import LARGEST_HERTZ_OVERLAP, MOST_BODIES, Bed, Body
 from wheelrig.spec import Specification
 from wheelrig.terrains.beds import initial_bed
 from wheelrig.terrains.extent import width_refusals
-from wheelrig.terrains.kind import LEAST_GAP_M, Hardware, Memory, Patch, Placement, StepLimits, Steps, by, word_bytes
+from wheelrig.terrains.kind import (
+    LEAST_GAP_M,
+    Hardware,
+    Memory,
+    Patch,
+    Placement,
+    StepLimits,
+    Steps,
+    by,
+    wheel_load_n,
+    word_bytes,
+)
 from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
 from wheelrig.wheels import Wheel
 
@@ -216,7 +227,7 @@ def _sphere_count(spec: Specification) -> float:
 def _steady_force_n(spec: Specification) -> float:
     """About the largest on one contact: as when a single row of spheres across the wheel carries it."""
     row = spec.wheel.width_m / (2 * spec.terrain.granular.radius) + 1
-    return max(spec.normal_load_n / row, _bed(spec).own_force_n)
+    return max(wheel_load_n(spec) / row, _bed(spec).own_force_n)
 
 
 def _design_force_n(spec: Specification) -> float:

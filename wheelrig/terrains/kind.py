@@ -115,6 +115,11 @@ def duration_s(spec: Specification) -> float:
     return min(spec.end_time_s, spec.terrain.patch.length / speed_m_s if speed_m_s else math.inf)
 
 
+def wheel_load_n(spec: Specification) -> float:
+    """An even share of the load, for estimates."""
+    return spec.normal_load_n / len(spec.wheels)
+
+
 def word_bytes(spec: Specification) -> int:
     """Of a number on the device."""
     return 8 if spec.simulation.precision.lower() == "float64" else 4

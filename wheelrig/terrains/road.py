@@ -8,7 +8,7 @@ import numpy as np
 from mbs import Road, Tire, TireModel
 from mbs.tires.pacejka import PAC89_CAMBER_LIMIT_DEG
 from wheelrig.spec import Specification
-from wheelrig.terrains.kind import LEAST_GAP_M, Memory, Patch, StepLimits, by, usual_rear_m
+from wheelrig.terrains.kind import LEAST_GAP_M, Memory, Patch, StepLimits, by, usual_rear_m, wheel_load_n
 from wheelrig.wheels.fitted_loads import reversed_force
 
 LONGEST_STEP_S = 1e-3
@@ -21,16 +21,17 @@ BOUNCE = 2.5
 
 
 def check(spec: Specification) -> None:
-    tire, load_n = _tire(spec), spec.normal_load_n
+    tire, load_n = _tire(spec), wheel_load_n(spec)
     if load_n >= (most_n := _spring_curve(tire)[1].max()):
-        key = "rig.rig.normal_load" if spec.test.normal_load is None else "test.normal_load"
-        raise spec.problem(key, f"{load_n:g} N would press the tire flat; its spring carries at most {most_n:.4g} N")
+        raise spec.problem(
+            spec.load_key, f"{load_n:g} N would press the tire flat; its spring carries at most {most_n:.4g} N"
+        )
     if load_n > 0 and (fault := reversed_force(tire, load_n, -spec.rig.camber_rad)):
         raise spec.problem("rig.model.tire_json", fault.message)
 
 
 def describe(spec: Specification) -> list[str]:
-    tire, patch, friction, load_n = _tire(spec), spec.terrain.patch, spec.terrain.rigid.friction, spec.normal_load_n
+    tire, patch, friction, load_n = _tire(spec), spec.terrain.patch, spec.terrain.rigid.friction, wheel_load_n(spec)
     lines = [f"Road: {by((patch.length, patch.width))} m, friction {friction:g}; a handling tire needs one CPU thread"]
     if load_n > 0:
         deflection_m = tire.deflection_m(load_n)

@@ -31,6 +31,7 @@ from wheelrig.terrains.kind import (
     Steps,
     duration_s,
     usual_rear_m,
+    wheel_load_n,
     word_bytes,
 )
 from wheelrig.terrains.speeds import spins_freely, top_speed_m_s
@@ -189,7 +190,7 @@ def _contact_length_m(spec: Specification) -> float:
     scm, wheel, diameter_m = spec.terrain.scm, spec.wheel, 2 * spec.wheel.outer_radius_m
     # His share of the peak pressure is (3 − n)/3, which this follows while staying positive for every n.
     carried = (scm.Bekker_Kc + wheel.width_m * scm.Bekker_Kphi) * math.sqrt(diameter_m) / (1 + scm.Bekker_n / 2)
-    sinkage_m = min(spec.normal_load_n / carried, 1.0) ** (2 / (2 * scm.Bekker_n + 1))
+    sinkage_m = min(wheel_load_n(spec) / carried, 1.0) ** (2 / (2 * scm.Bekker_n + 1))
     return min(math.sqrt(diameter_m * sinkage_m), diameter_m / 2)
 
 

@@ -182,7 +182,7 @@ def test_worlds_need_the_same_number_of_bodies():
         Device([box, replace(box, bodies=(Body(solids.solid(WHEEL, RADIUS_M), 0.6),))], STEP_S)
 
 
-def test_a_bed_on_a_slope_leans_on_its_floor_and_walls_and_one_too_steep_is_reported():
+def test_a_bed_on_a_slope_leans_on_its_floor_and_walls_and_one_too_steep_is_reported(monkeypatch):
     """Sticking springs against the floor and the side walls hold the weight's part along the slope."""
     sloping = replace(BED, depth_m=0.05, gravity_x_m_s2=-0.2 * BED.gravity_m_s2)
     spheres = pouring.pour(sloping)
@@ -194,5 +194,6 @@ def test_a_bed_on_a_slope_leans_on_its_floor_and_walls_and_one_too_steep_is_repo
         stiffness_n_m = 2 / 7 * 1.5 * rigid_hertz * np.sqrt(np.maximum(RADIUS_M - gap_m[sphere], 0))
         held_n += stiffness_n_m @ spheres.springs[sphere, contact, 0] * RADIUS_M / 2
     assert held_n == pytest.approx(-spheres.size * GRAINS.mass_kg * sloping.gravity_x_m_s2, rel=0.03)
+    monkeypatch.setattr(pouring, "LONGEST_SETTLING", 60.0)
     with pytest.raises(GranularError, match="the slope is more than they can stand"):
         pouring.pour(replace(sloping, depth_m=0.04, gravity_x_m_s2=-10 * BED.gravity_m_s2))

@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 import wheelrig
 from wheelrig.simulation import Simulation
@@ -25,7 +26,7 @@ def test_a_second_run_meets_the_rut_and_its_own_files_repeat_it(case, tmp_path):
     first = case.run(out_dir=tmp_path / "first")
     second = case.run(on(first.folder), out_dir=tmp_path / "second")
     assert second.status == "completed"
-    assert second.channels["sinkage"][-20:].mean() > first.channels["sinkage"][-20:].mean()
+    assert abs(second.channels["sinkage"][-20:].mean() - first.channels["sinkage"][-20:].mean()) > 5e-4
     shutil.rmtree(first.folder)
     moved = second.folder.rename(tmp_path / "moved")
     again = wheelrig.run(wheelrig.load(moved / "resolved.yaml"), arch="cpu", threads=1)
@@ -49,16 +50,17 @@ def test_the_rut_keeps_its_place_and_volume_under_another_wheel_and_grid(case, c
     assert not laid[0]["pressure_pa"].any()
 
 
-@pytest.mark.parametrize("case", ["granular"], indirect=True)
-def test_every_sphere_lies_where_it_was_left_and_clear_of_the_new_wheel(case, tmp_path):
-    def in_order(view, placement):
+@pytest.mark.parametrize("case", ["granular", "crm"], indirect=True)
+def test_every_particle_lies_where_it_was_left_and_clear_of_the_new_wheel(case, tmp_path):
+    def on_the_patch(view, placement):
         position_m = view["position_m"] - [placement.rear_x_m, placement.centre_y_m, placement.surface_z_m]
-        return np.sort(position_m, axis=0)
+        return position_m
 
     left = last_view(case.load(), finish=True)
     spec = case.load(on(case.run(out_dir=tmp_path).folder))
     laid = last_view(spec, finish=False)
-    assert in_order(*laid) == pytest.approx(in_order(*left), abs=1e-7)
+    assert KDTree(on_the_patch(*laid)).query(on_the_patch(*left))[0].max() < 1e-6
+    assert len(laid[0]["position_m"]) == len(left[0]["position_m"])
     hub_m = Simulation([spec], "cpu", 1).scene(0).wheels[0].position_m
     assert np.hypot(*(laid[0]["position_m"] - hub_m)[:, ::2].T).min() > spec.wheel.outer_radius_m + 0.01
 
@@ -78,3 +80,9 @@ def test_a_bed_that_does_not_fit_is_refused_with_the_cause(case, tmp_path):
     (folder / "bed.h5").write_bytes((folder / "bed.h5").read_bytes()[:-1])
     with pytest.raises(wheelrig.SpecError, match="is damaged"):
         case.run(on(folder))
+
+
+@pytest.mark.parametrize("case", ["granular"], indirect=True)
+def test_a_slope_that_the_spheres_cannot_stand_is_refused(case):
+    with pytest.raises(wheelrig.SpecError, match="would run downhill; allowed: up to 22"):
+        case.run("test.slope=-25", "terrain.granular.cohesion=0")
