@@ -1,7 +1,7 @@
 """One world's record: its samples while it runs, then its result and its files."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from coupling.interface import Array, Terrain
+from crm.findings import Findings
 from wheelrig.channels import CHANNELS, Channel
 from wheelrig.output import checks, statistics
 from wheelrig.output.atomic import replacing, sync
@@ -21,6 +22,7 @@ from wheelrig.output.summary import write_summary
 from wheelrig.report import write_run_report
 from wheelrig.spec import Specification, dump
 from wheelrig.terrains.beds import has_bed, write_bed
+from wheelrig.verdict import judge
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Outcome:
     steady_from_s: float | None
     counters: Mapping[str, int]
     resumable: bool = False  # it was stopped from outside, or with its whole batch
+    findings: Callable[[float], Findings] | None = None  # of SPH soil, over the last so many seconds
 
 
 class RunRecord:
@@ -126,22 +129,9 @@ class RunRecord:
         channels = self.samples.channels()
         if outcome.status != "failed" and (cause := _first_not_finite(channels)):
             outcome = replace(outcome, status="failed", reason=cause)
-        window = (
-            None if outcome.status == "failed" else statistics.steady_window(channels["time"], outcome.steady_from_s)
-        )
-        steady = statistics.steady_state(channels, window) if window else {}
-
-        verdict = {"end_reason": checks.Check(outcome.status == "completed", outcome.status, outcome.reason)}
-        if steady and self.spec.normal_load_n > 0:
-            verdict["load_balance"] = checks.load_balance(steady["wheel_force_z"], self.spec.normal_load_n)
-        if outcome.status != "failed" and (check := _rigid_tire(self.spec, channels, window)):
-            verdict["rigid_tire"] = check
-        if steady and (soil := self.spec.terrain.crm):
-            depth_m = steady["sinkage"].mean + self.spec.wheel.outer_radius_m - self.spec.wheel.radius_m
-            verdict["sinkage_resolved"] = checks.sinkage_resolved(depth_m, soil.solver.kernel.initial_spacing)
-        if "lost_particles" in outcome.counters:
-            verdict["lost_soil"] = checks.lost_soil(outcome.counters["lost_particles"])
-
+        failed = outcome.status == "failed"
+        verdict = judge(self.spec, channels, outcome.steady_from_s, outcome.counters, outcome.findings, failed)
+        end = checks.Check(outcome.status == "completed", outcome.status, outcome.reason)
         return replace(
             self._running,
             status=outcome.status,
@@ -149,23 +139,12 @@ class RunRecord:
             resumable=outcome.resumable,
             timing={**timing, "simulated_s": outcome.simulated_s, **outcome.counters},
             channels=channels,
-            steady=steady,
-            window=(float(channels["time"][window.start]), float(channels["time"][-1])) if window else None,
-            no_steady_reason=None if window else _why_not_steady(outcome, channels),
+            steady=verdict.steady,
+            window=verdict.window,
+            no_steady_reason=None if verdict.window else _why_not_steady(outcome, channels),
             peaks=statistics.peaks(channels),
-            checks=verdict,
+            checks={"end_reason": end, **verdict.checks},
         )
-
-
-def _rigid_tire(spec: Specification, channels: Mapping[str, Array], window: slice | None) -> checks.Check | None:
-    """For a tire on soil, over the steady window or else all that was measured."""
-    wheel, rows = spec.wheel, window or channels["measuring"] > 0
-    is_tire_on_soil = spec.rig.model.tire_json is not None and spec.terrain.type != "RIGID"
-    if not (is_tire_on_soil and spec.normal_load_n > 0 and len(sinkage_m := channels["sinkage"][rows])):
-        return None
-    # The channel refers to the tire's nominal radius, and a mesh may reach beyond that.
-    depth_m = float(sinkage_m.mean()) + wheel.outer_radius_m - wheel.radius_m
-    return checks.rigid_tire(spec.normal_load_n, wheel.outer_radius_m, wheel.width_m, depth_m)
 
 
 def _first_not_finite(channels: Mapping[str, Array]) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -186,11 +187,18 @@ class Loop:
         """A world that had ended by itself keeps its own reason, whatever then stopped the batch."""
         simulation = self._simulation
         counters, steady_from_s = simulation.counters(world), simulation.steady_from_s(world)
-        reached = (counters["steps"] * simulation.steps.rig_s, steady_from_s, counters)
+        terrain = simulation.terrain
+        reached = partial(
+            Outcome,
+            simulated_s=counters["steps"] * simulation.steps.rig_s,
+            steady_from_s=steady_from_s,
+            counters=counters,
+            findings=partial(terrain.findings, world) if hasattr(terrain, "findings") else None,
+        )
         if self._within_tolerance[world]:
-            return Outcome("completed", self._tolerance_reason(), *reached)
+            return reached("completed", self._tolerance_reason())
         if (reason := simulation.end_reason(world)) is not None:
-            return Outcome("failed" if simulation.failed(world) else "completed", reason, *reached)
+            return reached("failed" if simulation.failed(world) else "completed", reason)
         if cause is not None:
-            return Outcome("failed", cause, *reached, resumable=True)
-        return Outcome("interrupted", f"stopped by {self._limits.stops[0]}", *reached, resumable=True)
+            return reached("failed", cause, resumable=True)
+        return reached("interrupted", f"stopped by {self._limits.stops[0]}", resumable=True)

@@ -81,7 +81,7 @@ def check(spec: Specification) -> None:
     for refusal in width_refusals(spec, size.width):
         raise refusal
     # The first test keeps the sphere's volume from rounding to zero in the second.
-    if size.length > MOST_SPHERES * diameter_m or _sphere_count(spec) > MOST_SPHERES:
+    if size.length > MOST_SPHERES * diameter_m or sphere_count(spec) > MOST_SPHERES:
         raise spec.problem(
             RADIUS_KEY,
             f"is {grains.radius_m:g} m, so the patch holds more than the limit of {MOST_SPHERES:,} spheres; use larger "
@@ -117,7 +117,7 @@ def check(spec: Specification) -> None:
 
 
 def describe(spec: Specification) -> list[str]:
-    bed, size, count, overlap = _bed(spec), spec.terrain.patch, _sphere_count(spec), _overlap(spec)
+    bed, size, count, overlap = _bed(spec), spec.terrain.patch, sphere_count(spec), _overlap(spec)
     linear_from = min(bed.grains.overlap_m(_design_force_n(spec)) / bed.grains.radius_m, LARGEST_HERTZ_OVERLAP)
     lines = [
         f"Granular bed: a patch of {by((size.length, size.width, bed.depth_m))} m that follows the wheel; settled and "
@@ -174,7 +174,7 @@ def _safe_step_s(spec: Specification, wheel: Wheel) -> float:
 def memory_bytes(spec: Specification) -> Memory:
     bed, shapes = _bed(spec), {each.wheel.shape for each in spec.wheels}
     nodes = sum(solids.grid(shape, bed.grains.radius_m)[1] for shape in shapes)
-    on_patch = _sphere_count(spec)
+    on_patch = sphere_count(spec)
     # Whole periods are made, from one before the patch to one beyond it.
     travel_m = top_speed_m_s(spec) * spec.end_time_s if math.isfinite(spec.end_time_s) else 0.0
     stored = bed.spheres_per_metre * (travel_m + 4 * bed.period_m)
@@ -189,7 +189,7 @@ def batch_key(spec: Specification) -> Hashable:
 
 
 def preferred_hardware(specs: Sequence[Specification]) -> Hardware:
-    count = sum(map(_sphere_count, specs))
+    count = sum(map(sphere_count, specs))
     steps = max(spec.end_time_s for spec in specs) / min(step_limits(spec).safe_s for spec in specs)
     gains_from_gpu = steps * (count * SPHERE_STEP_S - GPU_STEP_S) > GPU_START_S
     return Hardware("auto" if gains_from_gpu else "cpu", 1 if count < FEWEST_SPHERES_FOR_THREADS else None)
@@ -220,7 +220,7 @@ def _wheelbase_m(spec: Specification) -> float:
     return float(np.ptp([each.offset_m[0] for each in spec.wheels]))
 
 
-def _sphere_count(spec: Specification) -> float:
+def sphere_count(spec: Specification) -> float:
     return _bed(spec).spheres_per_metre * spec.terrain.patch.length
 
 

@@ -63,7 +63,9 @@ def check(spec: Specification) -> None:
             f"the soil would carry nothing: Bekker_Kc / b + Bekker_Kphi must be above 0 for the wheel's width, "
             f"b = {wheel.width_m:g} m",
         )
-    nodes = (2 * wheel.outer_radius_m + 2 * _berm_m(spec)) * (wheel.width_m + 2 * _berm_m(spec)) / _spacing_m(spec) ** 2
+    nodes = (
+        (2 * wheel.outer_radius_m + 2 * _berm_m(spec)) * (wheel.width_m + 2 * _berm_m(spec)) / grid_spacing_m(spec) ** 2
+    )
     if nodes > MOST_NODES_UNDER_WHEEL:
         raise spec.problem(
             SPACING_KEY, f"puts {nodes:.3g} nodes within the wheel's reach; allowed: {MOST_NODES_UNDER_WHEEL:,}"
@@ -71,7 +73,7 @@ def check(spec: Specification) -> None:
 
 
 def describe(spec: Specification) -> list[str]:
-    spacing_m, wheel, contact_m = _spacing_m(spec), spec.wheel, _contact_length_m(spec)
+    spacing_m, wheel, contact_m = grid_spacing_m(spec), spec.wheel, _contact_length_m(spec)
     lines = [
         f"SCM: grid spacing {1e3 * spacing_m:.4g} mm, {round(wheel.width_m / spacing_m)} across the wheel; "
         f"about {math.ceil(_active_nodes(spec)):,} nodes active; "
@@ -118,7 +120,7 @@ def step_limits(spec: Specification) -> StepLimits:
 def _safe_step_s(spec: Specification, wheel: Wheel) -> float:
     radius_m = wheel.outer_radius_m
     side_m2 = math.pi / 2 * radius_m**2 * abs(math.sin(spec.rig.camber_rad))
-    area_m2 = (2 * radius_m + _spacing_m(spec)) * wheel.width_m + side_m2
+    area_m2 = (2 * radius_m + grid_spacing_m(spec)) * wheel.width_m + side_m2
     per_kg = 1 / spec.moving_kg
     if spins_freely(spec):
         per_kg += radius_m**2 / wheel.inertia_kg_m2[1]
@@ -138,7 +140,7 @@ def batch_key(spec: Specification) -> Hashable:
 
 
 def preferred_hardware(specs: Sequence[Specification]) -> Hardware:
-    work = sum(map(_work, specs))
+    work = sum(map(step_work, specs))
     steps = max(map(duration_s, specs)) / choose_steps(specs).rig_s
     arch = "auto" if work >= WORK_FOR_GPU and work * steps >= RUN_WORK_FOR_GPU else "cpu"
     return Hardware(arch, None if work >= (WORK_FOR_THREADS if len(specs) > 1 else WORK_TO_SPREAD) else 1)
@@ -150,12 +152,12 @@ def build(specs: Sequence[Specification], placements: Sequence[Placement], steps
     worlds = []
     for spec, place in zip(specs, placements, strict=True):
         # The wheel's sides lie midway between nodes.
-        first_y_m = hub_starts_m(spec, place)[0][1] - (spec.wheel.width_m - _spacing_m(spec)) / 2
+        first_y_m = hub_starts_m(spec, place)[0][1] - (spec.wheel.width_m - grid_spacing_m(spec)) / 2
         origin_m = place.hub_x_m, first_y_m, place.surface_z_m
         bodies = tuple(body_of(each.wheel.shape) for each in spec.wheels)
-        worlds.append(World(_soil(spec), _spacing_m(spec), origin_m, bodies, _expected_tiles(spec)))
+        worlds.append(World(_soil(spec), grid_spacing_m(spec), origin_m, bodies, _expected_tiles(spec)))
     backend = compute.backend()
-    worth_spreading = backend.threads > len(specs) and sum(map(_work, specs)) >= WORK_TO_SPREAD
+    worth_spreading = backend.threads > len(specs) and sum(map(step_work, specs)) >= WORK_TO_SPREAD
     rears_m = np.array([(place.rear_x_m, place.centre_y_m) for place in placements])
     return ScmTerrain(worlds, steps.rig_s, worth_spreading or not backend.on_cpu, rears_m)
 
@@ -175,7 +177,7 @@ def _soil(spec: Specification) -> Soil:
     )
 
 
-def _spacing_m(spec: Specification) -> float:
+def grid_spacing_m(spec: Specification) -> float:
     """At most the given one. Whole cells fill the wheel's width, which so acts as drawn on any grid."""
     largest_m = min(spec.terrain.scm.grid_spacing, spec.wheel.outer_radius_m / FEWEST_CELLS_IN_RADIUS)
     return spec.wheel.width_m / math.ceil(spec.wheel.width_m / largest_m * (1 - 1e-9))
@@ -196,12 +198,12 @@ def _contact_length_m(spec: Specification) -> float:
 
 def _active_nodes(spec: Specification) -> float:
     half_length_m = spec.wheel.outer_radius_m + _berm_m(spec) if _berm_m(spec) else _contact_length_m(spec)
-    return 2 * half_length_m * (spec.wheel.width_m + 2 * _berm_m(spec)) / _spacing_m(spec) ** 2
+    return 2 * half_length_m * (spec.wheel.width_m + 2 * _berm_m(spec)) / grid_spacing_m(spec) ** 2
 
 
 def _expected_tiles(spec: Specification) -> int:
     """Those of a straight track for each line of wheels, and of the bed that the run starts on."""
-    speed_m_s, spacing_m = top_speed_m_s(spec), _spacing_m(spec)
+    speed_m_s, spacing_m = top_speed_m_s(spec), grid_spacing_m(spec)
     travel_m = speed_m_s * duration_s(spec) if speed_m_s else 0.0
     travel_m += np.ptp([each.offset_m[0] for each in spec.wheels])
     tiles = 0.0
@@ -215,7 +217,7 @@ def _expected_tiles(spec: Specification) -> int:
     return math.ceil(tiles)
 
 
-def _work(spec: Specification) -> float:
+def step_work(spec: Specification) -> float:
     plain = isinstance(spec.wheel.shape, Drum) and spec.wheel.shape.grousers is None
-    rays = 0 if plain else 2 * _contact_length_m(spec) * spec.wheel.width_m / _spacing_m(spec) ** 2
+    rays = 0 if plain else 2 * _contact_length_m(spec) * spec.wheel.width_m / grid_spacing_m(spec) ** 2
     return len(spec.wheels) * (_active_nodes(spec) + (RAY_WORK - 1) * rays)

@@ -66,9 +66,9 @@ def test_completed_run_leaves_its_files_and_a_table(fake, load, tmp_path, capsys
     assert (summary["format_version"], summary["arch"], summary["window"]) == (1, "cpu", [2.0, 3.0])
     assert summary["steady"]["wheel_force_z"] == {"mean": 500, "std": 0, "ci95": 0}
     assert summary["peaks"]["sinkage"] == {"min": 0.005, "min_time_s": 0.5, "max": 0.03, "max_time_s": 3.0}
-    assert {name: check["ok"] for name, check in summary["checks"].items()} == dict.fromkeys(
-        ["end_reason", "load_balance", "sinkage_resolved", "lost_soil"], True
-    )
+    # The stand-in sinks without end.
+    passed = [name for name, check in summary["checks"].items() if check["ok"]]
+    assert passed == ["end_reason", "load_balance", "lost_soil"] and "steady_state" in summary["checks"]
     assert (summary["timing"]["steps"], summary["timing"]["simulated_s"]) == (300, 3.0)
     assert summary["hardware"]["device"] == "abacus"
     printed = capsys.readouterr().out
@@ -126,7 +126,7 @@ def test_checks_fire(fake, load, capsys):
     checks = wheelrig.run(load(), quiet=False).checks
     assert (checks["load_balance"].ok, checks["load_balance"].value) == (False, pytest.approx(-0.02))
     assert (checks["lost_soil"].ok, checks["lost_soil"].value) == (False, 12)
-    assert capsys.readouterr().out.count("WARNING") == 2
+    assert capsys.readouterr().out.count("WARNING") == sum(not check.ok for check in checks.values())
 
 
 def test_the_load_is_balanced_without_gravity_too(fake, load):

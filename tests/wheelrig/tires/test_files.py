@@ -7,10 +7,10 @@ import pytest
 
 import wheelrig
 from wheelrig import terrains
-from wheelrig.output import checks
 from wheelrig.output.record import Outcome, RunRecord
 from wheelrig.output.samples import COLUMNS
 from wheelrig.spec import dump
+from wheelrig.verdict.contact import rigid_tire
 
 TIRE = "rig.model.tire_json."
 RIGID_TIRE = {"Type": "Tire", "Template": "RigidTire", "Radius": 0.5, "Width": 0.25, "Mass": 1, "Inertia": [1, 1, 1]}
@@ -175,5 +175,5 @@ def test_a_rigid_tire_on_soil_gets_the_pressure_that_keeps_it_rigid(road):
     assert verdict("SCM")["rigid_tire"].value == pytest.approx(3000 / (0.25 * 0.3))
     assert "40 kPa" in verdict("SCM")["rigid_tire"].message
     assert "rigid_tire" not in verdict("RIGID")
-    assert not checks.rigid_tire(3000, 0.5, 0.25, 0.0).ok
-    assert math.isfinite(checks.rigid_tire(3000, 0.5, 0.25, 2.0).value)
+    assert not rigid_tire(3000, 0.5, 0.25, 0.0).ok
+    assert math.isfinite(rigid_tire(3000, 0.5, 0.25, 2.0).value)
