@@ -45,6 +45,7 @@ _KINDS = {
 }
 _MIRROR = np.diag([1.0, -1.0, 1.0])
 _ATTACHMENT = "Spindle.Attachment Body"
+_RIGHT_SPINDLE = "right spindle"
 
 
 class Side(NamedTuple):
@@ -161,14 +162,14 @@ class GenericWheeledSuspension(SuspensionJson):
 
     def _add_right_spindle(self, linkage: Linkage, carrier: str) -> None:
         """It bears no wheel and nothing turns it, so it is fixed to its carrier."""
-        name, centre_m = "Spindle (right)", _MIRROR @ self.spindle.centre
+        name, centre_m = _RIGHT_SPINDLE, _MIRROR @ self.spindle.centre
         linkage.add_body(name, self.spindle.mass, centre_m, np.diag(self.spindle.inertia))
         linkage.add_joint("right bearing", Kind.WELD, (carrier, name), centre_m)
         if self.independent:
             linkage.add_joint("right height lock", Kind.POINT_PLANE, (CHASSIS, name), centre_m)
 
     def _refuse_repeated_names(self) -> None:
-        taken = {CHASSIS, RACK, "Spindle (right)"}
+        taken = {CHASSIS, RACK, _RIGHT_SPINDLE}
         for index, body in enumerate(self.bodies):
             names = {body.name + _SIDES[side].suffix for side in body.sides}
             if names & taken:

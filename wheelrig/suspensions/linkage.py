@@ -186,7 +186,7 @@ class Linkage:
         return points_m
 
     def _note_idle_keys(self, key: str, law: Law) -> None:
-        note = f"Suspension: the law that {key} has takes no {', '.join(law.idle_keys())}, so that has no effect"
+        note = f"Suspension: the law of {key} does not use {', '.join(law.idle_keys())}"
         if law.idle_keys() and note not in self.notes:
             self.notes.append(note)
 

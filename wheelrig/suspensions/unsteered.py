@@ -31,7 +31,7 @@ class HingedArm(Bushed, SpindleArm):
 class SemiTrailingArm(SuspensionJson):
     """One hinged arm carries the spindle, the spring and the shock."""
 
-    arm: HingedArm = Field(alias=_ARM)
+    arm: HingedArm = Field(alias="Trailing Arm")
     spring: ArmElement = Field(alias="Spring")
     shock: ArmElement = Field(alias="Shock")
 
@@ -83,7 +83,7 @@ class SideLink(Anchored):
 class ThreeLinkIrs(SuspensionJson):
     """A trailing arm on a ball joint, held sideways by two links, carries the spindle, the spring and the shock."""
 
-    arm: BallArm = Field(alias=_ARM)
+    arm: BallArm = Field(alias="Trailing Arm")
     upper_link: SideLink = Field(alias="Upper Link")
     lower_link: SideLink = Field(alias="Lower Link")
     spring: ArmElement = Field(alias="Spring")

@@ -36,8 +36,8 @@ def test_keys_for_drawing_are_dropped_and_other_unknown_ones_are_named(workshop)
 @pytest.mark.parametrize(
     ("template", "changes", "note"),
     [
-        ("DoubleWishbone", {"Shock.Damping Curve Data": [[0, 0], [1, 1]]}, "Shock has takes no Damping Coefficient"),
-        ("DoubleWishbone", {"Spring.Minimum Length": 0.2}, "Spring has takes no Minimum Length"),
+        ("DoubleWishbone", {"Shock.Damping Curve Data": [[0, 0], [1, 1]]}, "Shock does not use Damping Coefficient"),
+        ("DoubleWishbone", {"Spring.Minimum Length": 0.2}, "Spring does not use Minimum Length"),
         ("DoubleWishbone", {"Tierod.Inertia": [1, 1, 1]}, "Tierod has no Mass"),
         ("MultiLink", {"Lateral.Universal Joint Axis Link": [1, 0, 1]}, "Lateral are 45° apart"),
     ],
