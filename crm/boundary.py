@@ -1,4 +1,8 @@
-"""Boundary markers (Adami, Hu and Adams 2012), and the bodies that carry them.
+"""Boundary markers, and the bodies that carry them.
+
+A marker takes its stress from the soil (Adami, Hu and Adams 2012), so that stress does work as soil moves past the
+marker. The soil that lent the stress is strained by just that motion, which conserves energy. On a flat wall this
+equals Adami's mirrored velocity; but that pumps energy into the soil in corners and around thin grousers.
 
 Frozen soil stands in for soil that would give way. Seen with its own, unchanging stress it is too soft, and active soil
 is pushed into it; seen with a marker's stress it is a rigid wall, and too stiff. So it is seen with their mean.
@@ -69,12 +73,12 @@ def move_marker(soil: ti.template(), marker):
 
 
 @ti.func
-def mean_slip(soil: ti.template(), marker, wall_velocity):
+def mean_slip(soil: ti.template(), marker):
     """The velocity of the soil around a marker, past the wall."""
-    position = read(soil.motion, marker, Motion.position)
+    position, wall_velocity = read(soil.motion, marker, Motion.position), read(soil.motion, marker, Motion.velocity)
     total = laws.TINY
     slip = ti.Vector.zero(float, 3)
-    count = ti.select(read(soil.tags, marker, Tag.owner) == SOIL, 0, read(soil.tags, marker, Tag.soil_neighbours))
+    count = read(soil.tags, marker, Tag.soil_neighbours)
     for index in range(lists.batch_count(0, count)):
         particles, volumes = lists.batch(soil.neighbours, marker, 0, count, index)
         for k in ti.static(range(particles.n)):
@@ -86,12 +90,35 @@ def mean_slip(soil: ti.template(), marker, wall_velocity):
 
 
 @ti.func
-def set_ghost_velocity(soil: ti.template(), marker):
-    """Move a marker, and mirror the soil's velocity about the wall's. Holmes's method mirrors it for each pair."""
-    velocity = move_marker(soil, marker)
+def lent_rate(soil: ti.template(), marker, wall_velocity):
+    """The strain rate of the soil's motion past a marker, over the sum of the weights by which it takes its stress."""
+    position, body = read(soil.motion, marker, Motion.position), read(soil.tags, marker, Tag.owner)
+    spin = ti.Vector.zero(float, 3)
+    if body >= 0:
+        per_metre = read(soil.constants, read(soil.tags, marker, Tag.world), Constants.per_metre)
+        spin = read(soil.bodies, body, BodyState.spin) / per_metre
+    total = laws.TINY
+    gradient = ti.Matrix.zero(float, 3, 3)
+    count = read(soil.tags, marker, Tag.soil_neighbours)
+    for index in range(lists.batch_count(0, count)):
+        particles, volumes = lists.batch(soil.neighbours, marker, 0, count, index)
+        for k in ti.static(range(particles.n)):
+            offset = laws.separation(soil.scheme, position, read(soil.motion, particles[k], Motion.position))
+            weight, slope, _ = laws.smooth(soil.spline, offset)
+            # The wall's velocity is taken at the particle, so that soil which turns with a wheel is not strained.
+            relative = wall_velocity - spin.cross(offset) - read(soil.motion, particles[k], Motion.velocity)
+            total += volumes[k] * weight
+            gradient += contact.felt(soil, marker, relative).outer_product(volumes[k] * slope * offset)
+    lent_share = ti.select(body == SOIL, 0.5, 1.0)
+    return laws.strain_rate(gradient) * (lent_share * read(soil.motion, marker, Motion.volume) / total)
+
+
+@ti.func
+def set_motion(soil: ti.template(), marker):
+    wall_velocity = move_marker(soil, marker)
+    write(soil.motion, marker, Motion.velocity, wall_velocity)
     if ti.static(not soil.scheme.holmes):
-        velocity -= mean_slip(soil, marker, velocity)
-    write(soil.motion, marker, Motion.velocity, velocity)
+        write(soil.own, marker, Own.lent_rate, lent_rate(soil, marker, wall_velocity))
 
 
 @ti.func
@@ -139,19 +166,22 @@ def set_ghost_stress(soil: ti.template(), marker):
                 per_step = read(soil.constants, world, Constants.step) * read(
                     soil.constants, world, Constants.per_metre
                 )
-                _, wall_velocity = carried(soil, marker, body)
-                slip = per_step * mean_slip(soil, marker, wall_velocity)
+                slip = per_step * mean_slip(soil, marker)
                 contact.advance_grip(soil, marker, stress, slip, read(soil.constants, world, Constants.moduli)[1])
-            add_to_sums(soil, world, body, force_on_marker(soil, marker, world, position, stress), position)
+            force, couple = force_on_marker(soil, marker, world, position, stress)
+            add_to_sums(soil, world, body, force, couple, position)
 
 
 @ti.func
 def force_on_marker(soil: ti.template(), marker, world, position, stress):
-    """In N: exactly the reaction to what the marker does to its soil neighbours."""
+    """In N: exactly the reaction to what the marker does to its soil neighbours. And a couple, in N × spacings.
+
+    The part due to the marker's own stress acts at the soil particle, so that in all the force acts at the surface.
+    """
     per_metre = read(soil.constants, world, Constants.per_metre)
     drag = read(soil.constants, world, Constants.viscosity) * read(soil.constants, world, Constants.density) / per_metre
     parting_share = read(soil.constants, world, Constants.parting_viscosity)
-    on_soil = ti.Vector.zero(float, 3)
+    on_soil, couple = ti.Vector.zero(float, 3), ti.Vector.zero(float, 3)
     count = read(soil.tags, marker, Tag.soil_neighbours)
     for index in range(lists.batch_count(0, count)):
         particles, volumes = lists.batch(soil.neighbours, marker, 0, count, index)
@@ -159,13 +189,16 @@ def force_on_marker(soil: ti.template(), marker, world, position, stress):
             offset = laws.separation(soil.scheme, position, read(soil.load, particles[k], Load.position))
             _, slope, inverse = laws.smooth(soil.spline, offset)
             gradient = volumes[k] * slope * offset
-            pushed = contact.push(soil, marker, stress + read(soil.load, particles[k], Load.stress), gradient)
+            by_volume = gradient
             if ti.static(soil.scheme.cam_clay):
-                pushed *= read(soil.own, particles[k], Own.new_volume)
+                by_volume *= read(soil.own, particles[k], Own.new_volume)
+            pushed = contact.push(soil, marker, stress + read(soil.load, particles[k], Load.stress), by_volume)
+            couple += offset.cross(contact.push(soil, marker, stress, by_volume))
             relative = contact.relative_velocity(soil, particles[k], marker)
-            viscous = drag * laws.viscous_factor(relative, offset, inverse, parting_share)
+            viscous = drag * contact.viscous_factor(soil, relative, offset, inverse, parting_share)
             on_soil += pushed + viscous * contact.felt(soil, marker, gradient)
-    return -on_soil * (ti.static(soil.spline.slope_scale) * read(soil.motion, marker, Motion.volume) / per_metre**2)
+    scale = ti.static(soil.spline.slope_scale) * read(soil.motion, marker, Motion.volume) / per_metre**2
+    return -scale * on_soil, scale * couple
 
 
 @ti.func
@@ -175,14 +208,15 @@ def first_sum_word(soil: ti.template(), body):
 
 
 @ti.func
-def add_to_sums(soil: ti.template(), world, body, force, position):
-    units = force / read(soil.constants, world, Constants.force_unit)
-    arm = (position - read(soil.bodies, body, BodyState.position)) / read(soil.bodies, body, BodyState.lever)
+def add_to_sums(soil: ti.template(), world, body, force, couple, position):
+    unit = read(soil.constants, world, Constants.force_unit)
+    units, moment = force / unit, (position - read(soil.bodies, body, BodyState.position)).cross(force) + couple
     size = units.norm_sqr()
     if size > SUM_LIMIT**2:
         fail(soil, world, Fault.FORCE_OVERFLOW)
     elif size > 0:
-        sums.add_wrench(soil.control, first_sum_word(soil, body), units, arm.cross(units), SUM_PARTS)
+        moment_unit = unit * read(soil.bodies, body, BodyState.lever)
+        sums.add_wrench(soil.control, first_sum_word(soil, body), units, moment / moment_unit, SUM_PARTS)
 
 
 @ti.func

@@ -34,12 +34,19 @@ def felt(soil: ti.template(), marker, vector):
 
 @ti.func
 def relative_velocity(soil: ti.template(), particle, marker):
-    """Of the soil that the marker stands for, seen from the particle."""
+    """Of the marker, seen from the particle. Holmes carries the particle's velocity on through the wall."""
     relative = read(soil.motion, marker, Motion.velocity) - read(soil.motion, particle, Motion.velocity)
     if ti.static(soil.scheme.holmes):
         least = ti.static(LEAST_DEPTH * soil.spline.smoothing)
         relative *= 1 + read(soil.own, marker, Own.depth) / ti.max(read(soil.own, particle, Own.depth), least)
     return felt(soil, marker, relative)
+
+
+@ti.func
+def viscous_factor(soil: ti.template(), relative, offset, inverse_distance, parting_share):
+    """The wall is half way to the marker, so the shear is twice what its velocity gives; Holmes's already has that."""
+    factor = laws.viscous_factor(relative, offset, inverse_distance, parting_share)
+    return ti.static(1.0 if soil.scheme.holmes else 2.0) * factor
 
 
 @ti.func

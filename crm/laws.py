@@ -79,6 +79,12 @@ def traction(stress, direction):
 
 
 @ti.func
+def matrix(tensor):
+    xx, yy, zz, xy, xz, yz = tensor
+    return ti.Matrix([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+
+
+@ti.func
 def isotropic(value):
     return ti.Vector([value, value, value, 0.0, 0.0, 0.0])
 

@@ -19,7 +19,7 @@ class Motion:
 
     layout = Layout()
     position = layout.add(3)
-    velocity = layout.add(3)  # m/s; of a marker, the ghost value that makes its wall hold the soil
+    velocity = layout.add(3)  # m/s
     allowance = layout.add()  # how far it may move before the lists must be rebuilt
     volume = layout.add()  # spacings³; 1 except on bodies and in Cam-Clay soil
 
@@ -50,6 +50,7 @@ class Own:
     work = layout.add(2)  # J/m³ since the last survey: plastic, and of artificial viscosity
     consolidation = layout.add(2)  # Cam-Clay: p_c in Pa, and the specific volume
     new_volume = layout.add()  # Cam-Clay: `Motion.volume` after this step's strain
+    lent_rate = layout.add(6)  # of a marker: the strain rate that it hands back to the soil, per unit of kernel value
     depth = layout.add()  # Holmes: its distance from the wall's surface
 
 

@@ -34,7 +34,7 @@ def step(
             *(bodies, body_markers, responses, control, number),
         )
     )
-    for_each(markers, boundary.set_ghost_velocity, soil)
+    for_each(markers, boundary.set_motion, soil)
     if ti.static(scheme.holmes):
         for_each(markers, boundary.set_depth, soil)
     for_each(active_soil, stress_pass.update_stress, soil)

@@ -34,10 +34,13 @@ def velocity_sums(soil: ti.template(), particle, parting_share, begin, end, of_m
             relative = read(soil.motion, others[k], Motion.velocity) - velocity
             if ti.static(of_markers):
                 relative = contact.relative_velocity(soil, particle, others[k])
-                drag = laws.viscous_factor(relative, offset, inverse, parting_share) * kernel_gradient
+                drag = contact.viscous_factor(soil, relative, offset, inverse, parting_share) * kernel_gradient
                 viscous += contact.felt(soil, others[k], drag)
-                # The other half is spent in the soil that the marker mirrors.
-                power += 0.5 * drag.dot(relative)
+                power += contact.felt(soil, others[k], drag).dot(
+                    read(soil.motion, others[k], Motion.velocity) - velocity
+                )
+                if ti.static(not soil.scheme.holmes):
+                    gradient += laws.matrix(volumes[k] * weight * read(soil.own, others[k], Own.lent_rate))
             else:
                 mean_relative += volumes[k] * weight * relative
                 viscous += laws.viscous_factor(relative, offset, inverse, parting_share) * (by_mass * offset)

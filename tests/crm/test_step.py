@@ -42,8 +42,8 @@ def magnitude(tensor):
     return np.sqrt(0.5 * np.einsum("iab,iab->i", tensor, tensor))
 
 
-def numpy_step(bed, particles, soil, wall_velocity):
-    """Gives the active soil's new position, velocity, stress and void, and the force on every marker."""
+def numpy_step(bed, particles, soil, wall_velocity, wall_spin):
+    """Gives the active soil's new position, velocity, stress and void, and the force and couple on every marker."""
     numerics, density, frozen = bed.numerics, SAND.density_kg_m3, particles.is_soil & ~soil
     smoothing = numerics.smoothing_ratio * SPACING_M
     x, volume = particles.position * SPACING_M, particles.records[:, Record.volume.span] * SPACING_M**3
@@ -61,8 +61,7 @@ def numpy_step(bed, particles, soil, wall_velocity):
     gradient = (slope * volume)[..., None] * direction * 3 / -(lattice_slope @ lattice_distance)
 
     share = value[:, ~soil] / np.maximum(value[:, ~soil].sum(axis=0), 1e-30)
-    v[~soil] = 2 * wall_velocity[~soil] - share.T @ v[soil]
-    v[frozen] = 0
+    v[~soil] = wall_velocity[~soil]
     relative = v[None] - v[soil, None]
     if numerics.holmes:
         everyone = kernel(numerics.kernel, np.linalg.norm(x[:, None] - x[None], axis=2), smoothing)[0] * volume
@@ -72,6 +71,10 @@ def numpy_step(bed, particles, soil, wall_velocity):
         relative[:, ~soil] = beyond[..., None] * (wall_velocity[~soil] - v[soil, None])
     mean_relative = np.einsum("ij,ija->ia", weight * soil, relative)
     velocity_gradient = np.einsum("ija,ijb->iab", relative, gradient)
+    if not numerics.holmes:
+        past = np.einsum("ija,ijb->jab", relative + np.cross(wall_spin, apart), gradient)
+        lent = (past + past.transpose(0, 2, 1))[~soil] / np.where(frozen, 4, 2)[~soil, None, None]
+        velocity_gradient += np.einsum("ij,jab->iab", share, lent)
     if numerics.consistent_gradient:
         moment = -np.einsum("ija,ijb->iab", apart, gradient)
         trust = np.minimum(np.linalg.det(moment) / 0.1, 1)[:, None, None]
@@ -101,6 +104,7 @@ def numpy_step(bed, particles, soil, wall_velocity):
     parting = -np.einsum("ija,ija->ij", relative, apart) / np.maximum(distance, 1e-9) ** 2
     parting = parting if numerics.bilateral_viscosity else np.minimum(parting, 0)
     viscosity = numerics.artificial_viscosity * smoothing * SAND.sound_speed_m_s * parting
+    viscosity[:, ~soil] *= 1 if numerics.holmes else 2
     pair = np.einsum("iab,ijb->ija", stress[soil], gradient) + np.einsum("jab,ijb->ija", stress, gradient)
     pair = pair / density + viscosity[..., None] * gradient
     misfit = particles.records[soil, Record.misfit.span] + STEP_S / SPACING_M * mean_relative
@@ -124,7 +128,8 @@ def numpy_step(bed, particles, soil, wall_velocity):
     room = np.maximum(1 - packing, 0) * np.maximum(1 - touching, 0)
     void = np.minimum((pressure - trial_pressure) / SAND.bulk_modulus_pa, room)
     force = -density * SPACING_M**3 * pair.sum(axis=0)
-    return x[soil] + STEP_S * (new_velocity + shift), new_velocity, stress[soil][:, *VOIGT], void, force
+    couple = -(SPACING_M**3) * np.cross(apart, np.einsum("jab,ijb->ija", stress, gradient)).sum(axis=0)
+    return x[soil] + STEP_S * (new_velocity + shift), new_velocity, stress[soil][:, *VOIGT], void, force, couple
 
 
 @pytest.mark.parametrize(
@@ -167,7 +172,9 @@ def test_one_step_of_disturbed_soil_under_a_tumbling_body(choices):
     assert active.sum() < before.is_soil.sum() - 30
     wall_velocity = np.zeros((before.size, 3))
     wall_velocity[on_body] = twist[:3] + np.cross(twist[3:], arm_m)
-    position_m, velocity, stress, void, force = numpy_step(bed, before, active, wall_velocity)
+    position_m, velocity, stress, void, force, couple = numpy_step(
+        bed, before, active, wall_velocity, np.outer(on_body, twist[3:])
+    )
 
     impulse = soil.advance(motion)[0, 0, 0]
     after = on_device(soil)
@@ -176,5 +183,7 @@ def test_one_step_of_disturbed_soil_under_a_tumbling_body(choices):
     np.testing.assert_allclose(after.records[:, Record.velocity.span], velocity, atol=1e-6)
     np.testing.assert_allclose(after.position * SPACING_M, position_m, atol=3e-8)
     np.testing.assert_allclose(after.records[:, Record.void.span], void, atol=1e-6)
-    wrench = np.concatenate([force[on_body].sum(axis=0), np.cross(arm_m, force[on_body]).sum(axis=0)])
+    wrench = np.concatenate(
+        [force[on_body].sum(axis=0), (np.cross(arm_m, force[on_body]) + couple[on_body]).sum(axis=0)]
+    )
     np.testing.assert_allclose(impulse / STEP_S, wrench, atol=1e-3, rtol=1e-4)
