@@ -79,3 +79,26 @@ def test_a_disk_that_fills_loses_nothing_past_the_last_checkpoint(case, tmp_path
     assert rows_saved(folder) > 0 and (folder / "channels.csv").read_text().endswith("\n")
     case.run(out_dir=folder.parent, resume=True)
     assert case.outcome(folder.parent) == case.outcome(tmp_path / "unbroken")
+
+
+@LONG
+@pytest.mark.parametrize("case", ["scm", *OTHERS], indirect=True)
+def test_a_real_file_system_that_fills_at_any_point(case, tmp_path):
+    """A small one is mounted in a namespace of its own, and grows until the run ends."""
+    disk, kept = tmp_path / "disk", tmp_path / "kept"
+    disk.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=4k", "tmpfs", disk]
+    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", *mount], capture_output=True).returncode:
+        pytest.skip("no file system can be mounted here")
+    case.run(out_dir=tmp_path / "unbroken")
+    script = (
+        'disk=$1 kept=$2; shift 2; mount -t tmpfs tmpfs "$disk"; for size in 4k 16k 64k 160k 400k 1m 4m 64m; do '
+        'mount -o remount,size=$size "$disk"; "$@" >/dev/null; status=$?; echo $status; [ $status = 0 ] && break; '
+        'done; cp -r "$disk" "$kept"'
+    )
+    command = ["unshare", "-rm", "sh", "-c", script, "sh", disk, kept, *case.command(disk, *OFTEN)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    *failures, last = done.stdout.split()
+    assert last == "0" and "3" in failures and set(failures) <= {"2", "3"}
+    assert done.stderr.count("No space left on device") == len(failures) and "Traceback" not in done.stderr
+    assert case.outcome(kept) == case.outcome(tmp_path / "unbroken")
