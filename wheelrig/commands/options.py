@@ -15,6 +15,7 @@ import wheelrig
 
 # The context's object when the command line is the whole process, which may then start again.
 WHOLE_PROCESS = object()
+_NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)"
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -33,11 +34,13 @@ class Arch(StrEnum):
 
 
 def seconds(text: str) -> float:
-    """A duration: 90, 90s, 15m, 2h, 1d, or as Slurm writes it in full, 01:30:00 and 2-00:00:00."""
+    """A duration: 90, 90s, 15m, 3h50m, 1d, or as Slurm writes it in full, 01:30:00 and 2-00:00:00."""
     written = text.strip().lower()
     duration_s = 0.0
-    if match := re.fullmatch(r"(\d+\.?\d*|\.\d+) *([smhd]?)", written):
-        duration_s = float(match[1]) * _SECONDS_IN[match[2] or "s"]
+    if re.fullmatch(_NUMBER, written):
+        duration_s = float(written)
+    elif re.fullmatch(rf"({_NUMBER} *[smhd] *)+", written):
+        duration_s = sum(float(part) * _SECONDS_IN[unit] for part, unit in re.findall(rf"({_NUMBER}) *(.)", written))
     elif match := re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", written):
         duration_s = sum(int(part) * _SECONDS_IN[unit] for part, unit in zip(match.groups("0"), "dhms", strict=True))
     if not duration_s > 0:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from coupling.interface import Array
+from wheelrig.output.atomic import replacing
 from wheelrig.output.hdf5 import new_hdf5
 
 # What Chrono can write besides channels, as (HDF5 group, word in ASCII). A wheel rig leaves them all empty.
@@ -27,10 +28,11 @@ def write_database(
     series = {name: values for name, values in channels.items() if name != "time"}
     stem = f"{_file_stem(model_name)}.{mode}"
     if file_format == "HDF5":
-        (_hdf5_series if mode == "SERIES" else _hdf5_frames)(folder / f"{stem}.h5", time_s, series, units)
+        with replacing(folder / f"{stem}.h5") as draft:
+            (_hdf5_series if mode == "SERIES" else _hdf5_frames)(draft, time_s, series, units)
     elif file_format == "ASCII":
         lines = (_ascii_series if mode == "SERIES" else _ascii_frames)(time_s, series, units)
-        with (folder / f"{stem}.txt").open("w", encoding="utf-8", newline="\n") as file:
+        with replacing(folder / f"{stem}.txt") as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(line + "\n" for line in lines)
 
 

@@ -78,6 +78,6 @@ def test_format_none_writes_nothing(tmp_path, channels):
 
 @pytest.mark.parametrize("mode", ["SERIES", "FRAMES"])
 def test_a_full_disk_is_an_ordinary_error(tmp_path, channels, mode):
-    (tmp_path / f"Viper.{mode}.h5").symlink_to("/dev/full")
-    with pytest.raises(OSError):
+    (tmp_path / f".Viper.{mode}.h5.draft").symlink_to("/dev/full")
+    with pytest.raises(OSError, match="No space"):
         write_database(tmp_path, "Viper", "HDF5", mode, channels, UNITS)

@@ -153,6 +153,7 @@ def test_arguments_that_make_no_sense_are_refused(load, tmp_path, options, error
 
 def test_times_and_shares_as_people_write_them():
     assert [seconds(text) for text in ("90", "1.5m", " 2 H", "01:30:05", "2-00:00:01")] == [90, 90, 7200, 5405, 172801]
+    assert seconds("3h50m") == seconds("3h 50m") == 13800
     assert [share(text) for text in ("0.02", "2%", "2 %", "2e-2")] == [0.02] * 4
 
 
