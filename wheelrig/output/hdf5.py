@@ -39,5 +39,5 @@ class _Forgiving(io.FileIO):
         try:
             return super().truncate(size)
         except OSError as error:
-            self.error = error
+            self.error = self.error or error
             return 0
