@@ -128,7 +128,10 @@ class AttachedSpindle(Spindle):
 
 
 class GenericWheeledSuspension(SuspensionJson):
-    """The file lists the bodies and their connections, with all points and axes in the suspension's frame."""
+    """The file lists the bodies and their connections, with all points and axes in the suspension's frame.
+
+    docs/suspensions.md gives the keys of the lists' items.
+    """
 
     spindle: AttachedSpindle = Field(alias="Spindle")
     steerable: bool = Field(alias="Steerable")
@@ -136,10 +139,15 @@ class GenericWheeledSuspension(SuspensionJson):
     independent: bool = Field(alias="Independent")
     """Whether the right spindle is held at its design height, where the two sides are coupled."""
     bodies: Annotated[tuple[GenericBody, ...], _LIMITED] = Field((), alias="Bodies")
+    """The moving parts."""
     joints: Annotated[tuple[GenericJoint, ...], _LIMITED] = Field((), alias="Joints")
+    """Ideal joints and bushings."""
     rods: Annotated[tuple[GenericRod, ...], _LIMITED] = Field((), alias="Distance Constraints")
+    """Massless rods."""
     springs: Annotated[tuple[GenericSpring, ...], _LIMITED] = Field((), alias="TSDAs")
+    """Springs and dampers between points."""
     torsion_springs: Annotated[tuple[GenericTorsionSpring, ...], _LIMITED] = Field((), alias="RSDAs")
+    """Torsion springs and dampers."""
 
     def assemble(self, linkage: Linkage) -> str:
         self._refuse_repeated_names()
