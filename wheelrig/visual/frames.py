@@ -28,6 +28,7 @@ _ARRAYS = (
 _VTK_TENSOR_ORDER = [0, 1, 2, 3, 5, 4]  # xx yy zz xy yz xz
 _FACET_TOLERANCE = 4e-4  # of the radius
 _RIM_NODES = 2
+_ENDLESS_M = 1e6
 _ROUNDING = 1e-6  # of a frame
 
 
@@ -90,7 +91,7 @@ def patch_bounds_m(spec: Specification, placement: Placement) -> Array:
     lower_m = np.array([placement.rear_x_m, placement.centre_y_m - patch.width_m / 2, placement.surface_z_m - depth_m])
     bounds_m = np.stack([lower_m, np.add(lower_m, [patch.length_m, patch.width_m, depth_m])])
     if not patch.has_ends:
-        bounds_m[:, 0] = -math.inf, math.inf
+        bounds_m[:, 0] += -_ENDLESS_M, _ENDLESS_M
     return bounds_m
 
 

@@ -186,7 +186,8 @@ class Picture:
 
     def _draw_soil(self, frame: Frame, soil: Part, block: particles.Window) -> None:
         stage, look, hub_m = self._stage, self._look, frame.hub_m
-        untouched_m = particles.untouched_m(soil, block)
+        # Spheres lie on no lattice, which only stands in for them before they are poured.
+        untouched_m = np.zeros((0, 3)) if "radius_m" in soil.arrays else particles.untouched_m(soil, block)
         points_m = np.concatenate([soil.points_m, untouched_m])
         shown = (np.abs(points_m - hub_m)[:, :2] < self._reach_m + stage.spacing_m).all(axis=1)
         if look.visibility.SPH:

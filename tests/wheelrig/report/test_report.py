@@ -9,8 +9,11 @@ import pytest
 from PIL import Image
 
 import wheelrig
+from wheelrig.output.result import Result
+from wheelrig.output.samples import UNITS
 from wheelrig.report import charts, rut, write_run_report, write_sweep_report
 from wheelrig.report.page import number
+from wheelrig.scene import starting_scene
 
 CONFIGS = Path(__file__).parents[3] / "configs"
 MARKUP = '</pre></title><script>x</script><img src="y"> & Zoë'
@@ -101,3 +104,15 @@ def test_the_rut_in_particles_is_the_trench_that_was_dug():
     across = rut.across(ground, np.array([0.05, 0.4]), radius_m=0.1)
     np.testing.assert_allclose(across, np.where(abs(ground.y_m - 0.1) < 0.04, -0.03, 0), atol=1e-9)
     np.testing.assert_allclose(rut.along(ground, 0.1, 0.08), np.where(ground.x_m < 0.4, -0.03, 0), atol=1e-9)
+
+
+def test_a_bed_with_no_ends_has_a_rut_where_its_spheres_are(tmp_path, recwarn):
+    spec = wheelrig.load(CONFIGS / "granular.yaml")
+    channels = {name: np.zeros(2) for name in UNITS}
+    result = Result("bed", "completed", "cpu", {}, [], {}, channels=channels, units=UNITS)
+    points_m = 0.02 * np.indices((9, 9, 1)).reshape(3, -1).T + [1.0, 0.2, starting_scene(spec).placement.surface_z_m]
+    view = {"position_m": points_m, "velocity_m_s": 0 * points_m, "radius_m": np.full(81, 0.01)}
+    write_run_report(tmp_path, spec, result, view)
+    along = Page(tmp_path).text.split("Along the track")[1].split()
+    assert {"1.1", "10"} <= set(along)
+    assert not recwarn
