@@ -12,7 +12,7 @@ def new_hdf5(path: Path, **options: Any) -> Iterator[Any]:
     """An `h5py.File` to fill."""
     import h5py
 
-    with _Forgiving(path, "w+") as raw:
+    with ForgivingFile(path, "w+") as raw:
         try:
             with h5py.File(raw, "w", **options) as file:
                 yield file
@@ -21,7 +21,7 @@ def new_hdf5(path: Path, **options: Any) -> Iterator[Any]:
                 raise raw.error
 
 
-class _Forgiving(io.FileIO):
+class ForgivingFile(io.FileIO):
     """Keeps a failed write from the HDF5 library, which cannot close a file after one, and may crash in trying."""
 
     error: OSError | None = None
