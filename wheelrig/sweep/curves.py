@@ -150,7 +150,11 @@ def _label(points: list[_Point], keys: list[str]) -> str:
     inputs = points[0][2].inputs
     names = {text for *_, case in points for heading, text in case.labels.items() if heading.lower() in NAMES}
     changed = ", ".join(f"{_short(key)} = {inputs[key]}" for key in keys if key in inputs) or "as in the file"
-    return f"{names.pop()}: {changed}" if len(names) == 1 else changed
+    return printable(f"{names.pop()}: {changed}" if len(names) == 1 else changed)
+
+
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _short(key: str) -> str:

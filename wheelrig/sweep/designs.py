@@ -14,7 +14,8 @@ from wheelrig.sweep.sheets import Sheet
 
 NAMES = ("name", "design", "label", "id")
 # Any other heading must be a key, so that a misspelt one cannot pass for a remark.
-LABELS = (*NAMES, "note", "notes", "comment", "comments", "description")
+LABELS = (*NAMES, "note", "notes", "comment", "comments", "remark", "remarks", "description")
+_SUMS = ("total", "sum", "mean", "average")
 
 Designs = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 
@@ -30,6 +31,9 @@ def from_file(path: Path, named_at: Place) -> list[Design]:
     sheet = Sheet(path, named_at, _is_dotted_key, "the keys to change, in full, such as test.normal_load")
     keys = [heading for heading in sheet.headings if not _is_label(heading)]
     problems = [_not_a_key(key, sheet.place.child(key)) for key in keys if not _is_key(key)]
+    for cell in (cell for row in sheet.rows for key, cell in row.items() if key.lower() in NAMES):
+        if cell.text.lower() in _SUMS:
+            problems.append(cell.place.problem(f"{cell.text!r} looks like no design; delete that row, or rename it"))
     designs = [
         Design(
             {key: overrides.from_text(cell.text, cell.place, problems) for key, cell in row.items() if key in keys},
@@ -66,10 +70,12 @@ def _is_key(heading: str) -> bool:
 
 def _is_dotted_key(heading: str) -> bool:
     """A title may well begin with `test`."""
-    return _is_key(heading) and ("." in heading or heading in ("rig", "terrain"))
+    return _is_key(heading.lower()) and ("." in heading or heading in ("rig", "terrain"))
 
 
 def _not_a_key(heading: str, place: Place) -> Problem:
     homes = [dotted(path) for path in Schema.of(Specification).homes(split(heading)[-1].lower())]
     hint = f" (did you mean {' or '.join(homes)}?)" if homes else ""
+    if _is_key(heading.lower()):
+        hint = " (letter case matters)"
     return place.problem(f"is not a key{hint}; allowed: a full dotted key, or {', '.join(LABELS)}")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coupling.interface import Array
-from wheelrig.sweep.curves import PULL_OVER_LOAD, Curves
+from wheelrig.sweep.curves import PULL_OVER_LOAD, Curves, printable
 from wheelrig.sweep.measured import Measured
 from wheelrig.sweep.slip import converted
 
@@ -35,9 +35,9 @@ def draw(path: Path, title: str, curves: Curves, measured: Measured | None) -> N
         entries = {label: handle for panel in handles for label, handle in panel.items()}
         crowded = len(curves.curves) > MOST_CURVES_IN_LEGEND
         shown = f"{len(curves.curves):,} curves, as points" if crowded else "steady means with 95 % intervals"
-        figure.suptitle(f"{_printable(title)}: {shown}")
+        figure.suptitle(f"{printable(title)}: {shown}")
         if len(entries) > 1 or (entries and crowded):
-            labels = [textwrap.fill(_printable(label), 60, max_lines=3) for label in entries]
+            labels = [textwrap.fill(printable(label), 60, max_lines=3) for label in entries]
             figure.legend(list(entries.values()), labels, loc="outside lower center", ncols=2, frameon=False)
         figure.savefig(path, dpi=100, format="png")
 
@@ -63,7 +63,7 @@ def _draw_panel(axes: "Axes", quantity: str, curves: Curves, measured: Measured 
     if measured and curves.convention and (points := _measured(measured, quantity, curves)) is not None:
         slip = converted(measured.slip, measured.convention, curves.convention)
         (entries[f"measured ({measured.name})"],) = axes.plot(slip, scale * points, "ks", fillstyle="none", ms=5)
-    axes.set(xlabel=curves.x_label.capitalize() if curves.convention else _printable(curves.x_label), ylabel=y_label)
+    axes.set(xlabel=curves.x_label.capitalize() if curves.convention else printable(curves.x_label), ylabel=y_label)
     axes.tick_params(labelbottom=True)
     axes.ticklabel_format(useOffset=False)
     axes.grid(alpha=0.4)
@@ -77,7 +77,3 @@ def _measured(measured: Measured, quantity: str, curves: Curves) -> Array | None
         pull_n = measured.columns.get("drawbar_pull")
         return None if pull_n is None else pull_n / loads_n.pop()
     return measured.columns.get(quantity)
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -16,7 +16,7 @@ from wheelrig.terrains import kind_of
 
 # On a CPU a batch only spreads Python's cost for each step, and a larger one than this spills out of the cache.
 CPU_BATCH_CASES = 256
-CPU_BATCH_BYTES = 16_000_000
+CPU_BATCH_BYTES = 32_000_000
 GPU_BATCH_CASES = 4096
 
 

@@ -13,6 +13,8 @@ from wheelrig.spec.problems import Place, Problem, Source, SpecError
 
 _SEPARATORS = (",", ";", "\t", "|")
 _NUMBER = re.compile(r"(?P<sign>[-+−]?)(?P<digits>[\d.,]*\d[\d.,]*)(?P<exponent>[eE][-+]?\d+)?\s*(?P<percent>%)?")
+# As East Asian keyboards type them. NFKC would also turn 10² into 102.
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，％＋－", "0123456789.,%+-")
 _GROUPING_SPACE = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 # Each way to write a number, by its decimal mark. The other mark may group the thousands.
 _FORMS = {
@@ -106,7 +108,7 @@ class Sheet:
 
 def _readings(text: str) -> dict[str, str]:
     """What the text means under each decimal mark that fits it."""
-    parts = _NUMBER.fullmatch(_GROUPING_SPACE.sub("", text))
+    parts = _NUMBER.fullmatch(_GROUPING_SPACE.sub("", text.translate(_FULL_WIDTH)))
     if parts is None:
         return {}
     readings = {}

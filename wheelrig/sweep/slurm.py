@@ -28,6 +28,7 @@ LEAST_CASES_FOR_A_GPU = 8
 MOST_REQUEUES = 100
 WARNING_S = 90
 LONGEST_POLL_S = 30.0
+QUEUE_RETRIES_S = (0, 2, 10)
 
 
 class SlurmError(OutputError):
@@ -74,7 +75,7 @@ def run_on_slurm(cases: Sequence[Case], settings: Settings, slurm: Slurm, outcom
     if slurm.wait:
         _wait(name, say)
         for job in jobs:
-            outcomes.update(_refusals(job, say))
+            outcomes.update(_failures(job, say))
 
 
 def job_name(folder: Path) -> str:
@@ -134,7 +135,7 @@ class _Job:
     settings: Settings
 
     def __call__(self) -> Outcomes:
-        """Gives the cases that left no result."""
+        """Gives the failures that left no final result on disk."""
         from submitit import JobEnvironment
 
         if self.settings.arch in ("auto", "cuda"):
@@ -157,7 +158,7 @@ class _Job:
             if warned and callable(requeue):
                 requeue(warning, None)
             raise SystemExit(128 + signal.SIGTERM) from None
-        return {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, str)}
+        return {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, str) or outcome.resumable}
 
     def checkpoint(self) -> Any:
         """What submitit requeues: the same job, which finds its checkpoints by itself."""
@@ -169,8 +170,13 @@ class _Job:
 def _queued(name: str) -> str:
     """How many jobs are in each state; empty if there are none. Not every cluster has the sacct that submitit asks."""
     command = ["squeue", "--me", "--noheader", "--array", f"--name={name}", "--format=%T"]
-    answer = subprocess.run(command, capture_output=True, text=True, check=False)
-    if answer.returncode:
+    # A busy controller now and then fails to answer.
+    for pause_s in QUEUE_RETRIES_S:
+        time.sleep(pause_s)
+        answer = subprocess.run(command, capture_output=True, text=True, check=False)
+        if not answer.returncode:
+            break
+    else:
         raise SlurmError(f"cannot read Slurm's queue: {answer.stderr.strip()}")
     states = answer.stdout.lower().split()
     return ", ".join(f"{states.count(state)} {state}" for state in sorted(set(states)))
@@ -188,7 +194,7 @@ def _wait(name: str, say: Say) -> None:
         raise
 
 
-def _refusals(job: Any, say: Say) -> Outcomes:
+def _failures(job: Any, say: Say) -> Outcomes:
     from submitit.core.utils import pickle_load
 
     kind, value = pickle_load(job.paths.result_pickle) if job.paths.result_pickle.exists() else ("error", "")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wheelrig.output.destination import Destination
-from wheelrig.output.folder import CHANNELS_FILE, CHECKPOINT_FILE, make_room, refusing, summary_in
+from wheelrig.output.folder import CHANNELS_FILE, CHECKPOINT_FILE, claimed, make_room, refusing, summary_in
 from wheelrig.output.result import Result
 from wheelrig.output.summary import read_summary
 from wheelrig.sweep.case import Case
@@ -56,6 +56,8 @@ def drop_checkpoints(cases: Sequence[Case], folder: Path) -> None:
 def forget(cases: Sequence[Case], folder: Path) -> None:
     """Delete what was computed for these cases."""
     stored = [case for case in cases if case.spec is not None and summary_in(folder / case.name)]
-    drop_checkpoints(stored, folder)
     for case in stored:
-        make_room(folder / case.name, overwrite=True)
+        # A job of an earlier submission may still be at it.
+        with claimed(folder / case.name):
+            drop_checkpoints([case], folder)
+            make_room(folder / case.name, overwrite=True)

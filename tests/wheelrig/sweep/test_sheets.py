@@ -27,7 +27,7 @@ def saved(tmp_path):
     [
         f"{HEADER}\nA,1250.5,0.2\nB,2000,\n",
         f"\ufeff{HEADER}\r\nA,1250.5,0.2\r\nB,2000\r\n,,\r\n",
-        f"{HEADER}\rA,1250.5,0.2\rB,2000,",
+        f"{HEADER}\rA,１２５０．５,0.2\rB,2000,",
         f"Wheel tests, March,,\ntest\n\n,{HEADER},,\n,A, 1250.5 ,2.0E-01,,\n\n,B,2000,,,\n",
         f"sep=;\n{SEMICOLONS}\nA;1250,5;0,2\nB;2000;\n",
         f"{SEMICOLONS}\nA;1.250,5;20 %\nB;2.000;\n",
@@ -52,6 +52,8 @@ def test_every_way_to_save_a_table_gives_the_same_designs(saved, text):
         (f"{HEADER},name\nA,1,0,B\n", "two columns"),
         (f"{HEADER},end_time\nA,1,0,2\n", "did you mean simulation.end_time"),
         (f"{HEADER}\n", "no rows"),
+        (f"{HEADER.upper()}\nA,1,0\n", "letter case matters"),
+        (f"{HEADER}\nA,1,0\nTotal,1,0\n", "d.csv:3: name: 'Total' looks like no design"),
         ("load,slip\n1,2\n", "no header"),
         (f"{HEADER}\nMüller,1,0\n".encode("cp1252"), "d.csv:2: is not UTF-8"),
         (f'{HEADER}\n"A,1,0\nB,2,0\n', "not valid CSV"),

@@ -12,7 +12,7 @@ from wheelrig.sweep.slurm import SlurmError, job_name
 
 LOAD = "test.normal_load"
 LOADS = {LOAD: [1000, 2000]}
-LONG = ["simulation.end_time=600", "output.fps=10"]
+LONG = ["simulation.end_time=300", "output.fps=10"]
 
 
 def slurm_says(*command):
@@ -35,6 +35,17 @@ def test_without_slurm_the_refusal_says_so(tire, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(SlurmError, match="no sbatch here"):
         wheelrig.run_sweep(tire, LOADS, tmp_path / "out", slurm=Slurm())
+
+
+def test_a_queue_that_cannot_be_read_is_asked_again_and_then_reported(tire, tmp_path, monkeypatch):
+    for command in ("sbatch", "squeue"):
+        (tmp_path / command).write_text(f"#!/bin/sh\necho >> {tmp_path / 'asked'}; echo timed out >&2; exit 1\n")
+        (tmp_path / command).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("wheelrig.sweep.slurm.QUEUE_RETRIES_S", (0, 0))
+    with pytest.raises(SlurmError, match="queue: timed out"):
+        wheelrig.run_sweep(tire, LOADS, tmp_path / "out", slurm=Slurm())
+    assert (tmp_path / "asked").read_text() == "\n\n"
 
 
 def test_an_array_is_submitted_once_and_collected(cluster, tire, cli, tmp_path, rows_of):

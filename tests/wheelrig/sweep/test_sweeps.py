@@ -149,6 +149,17 @@ def test_an_interrupted_batch_goes_on_to_the_same_bits(tire, tmp_path, interrupt
     assert not checkpoint.exists()
 
 
+def test_a_full_disk_stops_the_sweep_and_fails_no_case(tire, tmp_path, monkeypatch, batches):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(wheelrig.OutputError, match="No space left"):
+        patch.setattr("wheelrig.output.record.RunRecord.flush", full)
+        wheelrig.run_cases(tire, changes(1000, 2000), tmp_path / "out", threads=1)
+    assert len(batches) == 1
+    assert {case.status for case in wheelrig.run_cases(tire, changes(1000, 2000), tmp_path / "out")} == {"completed"}
+
+
 def test_the_wall_time_limit_leaves_a_table_and_status_4(tire, cli, tmp_path, rows_of):
     assert cli("sweep", tire, "--vary", f"{LOAD}=1000,2000", "--max-wall-time", "0.0001").exit_code == 4
     assert [row["status"] for row in rows_of(tmp_path / "out" / "tire")] == ["unfinished"] * 2
