@@ -111,8 +111,8 @@ class Fittings(Linkage):
     ) -> int:
         """The child's point from the parent's, along an axis of the parent. Both default to the child's centre."""
         self._check_bodies(name, parent, child)
-        points_m = [self.centre_m(child) if each is None else each for each in (parent_point_m, child_point_m)]
-        return self._add_offset(name, parent, child, unit(axis, f"the axis of '{name}'"), *points_m, None)
+        from_m, to_m = (self.centre_m(child) if each is None else each for each in (parent_point_m, child_point_m))
+        return self._add_offset(name, parent, child, unit(axis, f"the axis of '{name}'"), from_m, to_m, None)
 
     def add_heading_gauge(self, name: str, parent: int, child: int, direction: ArrayLike, about: ArrayLike = UP) -> int:
         """How far a direction of the child, such as its axle, has turned when seen along an axis of the parent."""

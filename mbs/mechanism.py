@@ -135,7 +135,8 @@ class Mechanism(Fittings):
         if name not in self.row_names:
             raise MechanismError(f"there is no joint, motor or force element '{name}'")
         row = self.rows[self.row_names.index(name)]
-        self.reactions.append((name, *self._joint_ends.get(name, (int(row["child"]), row["child_point"]))))
+        body, point_m = self._joint_ends.get(name, (int(row["child"]), row["child_point"]))
+        self.reactions.append((name, body, point_m))
         return len(self.reactions) - 1
 
     def start_from(self, pose: Pose) -> None:

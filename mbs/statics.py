@@ -236,7 +236,7 @@ class Statics:
     def _move(self, bodies: Records, change: Array) -> None:
         for body, move in zip(self._free[::6] // 6, change.reshape(-1, 6).tolist(), strict=True):
             bodies["position_m"][body] += move[:3]
-            bodies["orientation"][body] = turned(bodies["orientation"][body].tolist(), tuple(move[3:]))
+            bodies["orientation"][body] = turned(bodies["orientation"][body].tolist(), load(move[3:]))
 
 
 def _independent(gradients: Array, candidates: Records) -> Records:

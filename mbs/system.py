@@ -29,6 +29,18 @@ class History(NamedTuple):
     reactions: Records  # (K, W, R): force_n, torque_n_m
 
 
+class _Job(NamedTuple):
+    """What differs from one call of the compiled step to the next."""
+
+    bodies: Records
+    running: Records
+    states: States
+    impulses: Array
+    history: History
+    inverse_mass: Array
+    outcomes: Records
+
+
 class System:
     """One world for each mechanism. They need the same `shape`; all else may differ.
 
@@ -52,8 +64,8 @@ class System:
         self.bodies, self.motors = self._states.bodies, self._states.motors  # (W, bodies) and (W, M), as they are now
         self.gauges, self.markers = self._states.gauges, self._states.markers
         self._faults = np.zeros(len(mechanisms), records.OUTCOME)  # with the steps counted from the system's start
-        size = self._model.solved_rows
-        self._scratch = np.zeros((size, size)), np.zeros((size, 6)), np.zeros(size)
+        model, size = self._model, self._model.solved_rows
+        self._work = model.body_work, model.row_work, np.zeros((size, size)), np.zeros((size, 6)), np.zeros(size)
         self._tire_scratch = np.zeros((6, 6))
 
     @property
@@ -98,7 +110,7 @@ class System:
 
     def faults(self) -> dict[int, str]:
         """The cause of each world's failure. From then on, its last history repeats its last sound state."""
-        return {int(world): self._cause(world) for world in self._faults["kind"].nonzero()[0]}
+        return {world: self._cause(world) for world in self._faults["kind"].nonzero()[0].tolist()}
 
     def restart(self, world: int, cue: Cue | None = None) -> None:
         """Put one world back as it started, perhaps with another cue. Its motors and formulas see t = 0 again."""
@@ -144,7 +156,7 @@ class System:
         )
         outcomes = np.zeros(len(self.running), records.OUTCOME)
         run = self._call_loaded if self._mechanisms[0].external_loads and steps else self._call
-        if run(self._model.bodies, self.running, states, impulses, history, inverse_mass, outcomes):
+        if run(_Job(self._model.bodies, self.running, states, impulses, history, inverse_mass, outcomes)):
             return history, None
         for world in outcomes["kind"].nonzero()[0]:
             after = np.s_[outcomes["steps"][world] :, world]
@@ -155,41 +167,26 @@ class System:
                 inverse_mass[after] = 0
         return history, outcomes
 
-    def _call(
-        self,
-        bodies: Records,
-        running: Records,
-        states: States,
-        impulses: Array,
-        history: History,
-        inverse_mass: Array,
-        outcomes: Records,
-    ) -> bool:
-        model = self._model
+    def _call(self, job: _Job) -> bool:
+        model, (bodies, running, states, impulses, history, inverse_mass, outcomes) = self._model, job
         tiring = model.tires, states.tires, self._tire_scratch, history.tire_impulses, history.tire_deflections_m
         gauging = model.gauges, model.markers, model.reactions, states.gauges, states.markers, *history[4:]
         return advance_worlds(
             *(bodies, model.rows, model.motors, model.numbers, running, states.clocks, states.bodies, states.motors),
-            *(model.body_work, model.row_work, *self._scratch, self.substeps, self.step_s, self.watched, impulses),
-            *(history.bodies, history.motors, inverse_mass, outcomes),
+            *self._work,
+            self.substeps,
+            self.step_s,
+            *(self.watched, impulses, history.bodies, history.motors, inverse_mass, outcomes),
             tiring if model.tires.size else None,
             gauging if model.gauges.size or model.markers.size or model.reactions.size else None,
             model.formulas,
         )
 
-    def _call_loaded(
-        self,
-        bodies: Records,
-        running: Records,
-        states: States,
-        impulses: Array,
-        history: History,
-        inverse_mass: Array,
-        outcomes: Records,
-    ) -> bool:
+    def _call_loaded(self, job: _Job) -> bool:
         """One step at a time, with the external loads added to the bodies' constant ones."""
-        for step in range(len(impulses)):
-            loaded, going, now = bodies.copy(), running & (outcomes["kind"] == records.DONE), np.s_[step : step + 1]
+        states, outcomes = job.states, job.outcomes
+        for step in range(len(job.impulses)):
+            loaded, going = job.bodies.copy(), job.running & (outcomes["kind"] == records.DONE)
             for world in going.nonzero()[0]:
                 for body, load in self._mechanisms[world].external_loads:
                     state = states.bodies[world, body].copy()
@@ -197,8 +194,9 @@ class System:
                     arm_m = np.subtract(point_m, state["position_m"])
                     loaded["force"][world, body] += force_n
                     loaded["torque"][world, body] += np.cross(arm_m, np.asarray(force_n, float)) + torque_n_m
-            part = History(*(each[now] for each in history))
-            self._call(loaded, going, states, impulses[now], part, inverse_mass[now], outcomes)
+            now = np.s_[step : step + 1]
+            part = History(*(each[now] for each in job.history))
+            self._call(_Job(loaded, going, states, job.impulses[now], part, job.inverse_mass[now], outcomes))
             outcomes["steps"][going] = step
         return not outcomes["kind"].any()
 

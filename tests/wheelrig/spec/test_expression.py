@@ -41,7 +41,7 @@ def compiled(text):
 
 PLAIN = ("floor", "ceil", "sqrt", "exp", "log", "log10", "sin", "cos", "tan", "asin", "acos", "atan")
 CASES = {f"{name}(x)": getattr(math, name) for name in (*PLAIN, "sinh", "cosh", "tanh")} | {
-    "1 - x - 2 / x / k + t * pi": lambda x: 1 - x - 2 / x / 3 + 2 * math.pi,
+    "1 - x – 2 / x / k + t * pi": lambda x: 1 - x - 2 / x / 3 + 2 * math.pi,
     "-x^2 + 2^-x ** 2 + (-x)^3 + pow(x, x)": lambda x: -(x**2) + 2 ** -(x**2) - x**3 + x**x,
     "1.5e-1 × x − .5 * +2. + 007": lambda x: 0.15 * x + 6,
     "abs(x - 0.5) * sign(0.6 - x) + sign(0)": lambda x: abs(x - 0.5) * math.copysign(1, 0.6 - x),
