@@ -117,8 +117,7 @@ def lent_rate(soil: ti.template(), marker, wall_velocity):
 def set_motion(soil: ti.template(), marker):
     wall_velocity = move_marker(soil, marker)
     write(soil.motion, marker, Motion.velocity, wall_velocity)
-    if ti.static(not soil.scheme.holmes):
-        write(soil.own, marker, Own.lent_rate, lent_rate(soil, marker, wall_velocity))
+    write(soil.own, marker, Own.lent_rate, lent_rate(soil, marker, wall_velocity))
 
 
 @ti.func
@@ -188,15 +187,14 @@ def force_on_marker(soil: ti.template(), marker, world, position, stress):
         for k in ti.static(range(particles.n)):
             offset = laws.separation(soil.scheme, position, read(soil.load, particles[k], Load.position))
             _, slope, inverse = laws.smooth(soil.spline, offset)
-            gradient = volumes[k] * slope * offset
-            by_volume = gradient
+            by_volume = volumes[k] * slope * offset
             if ti.static(soil.scheme.cam_clay):
                 by_volume *= read(soil.own, particles[k], Own.new_volume)
             pushed = contact.push(soil, marker, stress + read(soil.load, particles[k], Load.stress), by_volume)
             couple += offset.cross(contact.push(soil, marker, stress, by_volume))
             relative = contact.relative_velocity(soil, particles[k], marker)
-            viscous = drag * contact.viscous_factor(soil, relative, offset, inverse, parting_share)
-            on_soil += pushed + viscous * contact.felt(soil, marker, gradient)
+            viscous = contact.viscous_drag(soil, particles[k], marker, relative, offset, inverse, parting_share)
+            on_soil += pushed + drag * volumes[k] * slope * viscous
     scale = ti.static(soil.spline.slope_scale) * read(soil.motion, marker, Motion.volume) / per_metre**2
     return -scale * on_soil, scale * couple
 

@@ -34,19 +34,21 @@ def felt(soil: ti.template(), marker, vector):
 
 @ti.func
 def relative_velocity(soil: ti.template(), particle, marker):
-    """Of the marker, seen from the particle. Holmes carries the particle's velocity on through the wall."""
-    relative = read(soil.motion, marker, Motion.velocity) - read(soil.motion, particle, Motion.velocity)
-    if ti.static(soil.scheme.holmes):
-        least = ti.static(LEAST_DEPTH * soil.spline.smoothing)
-        relative *= 1 + read(soil.own, marker, Own.depth) / ti.max(read(soil.own, particle, Own.depth), least)
-    return felt(soil, marker, relative)
+    velocity = read(soil.motion, marker, Motion.velocity) - read(soil.motion, particle, Motion.velocity)
+    return felt(soil, marker, velocity)
 
 
 @ti.func
-def viscous_factor(soil: ti.template(), relative, offset, inverse_distance, parting_share):
-    """The wall is half way to the marker, so the shear is twice what its velocity gives; Holmes's already has that."""
+def viscous_drag(soil: ti.template(), particle, marker, relative, offset, inverse_distance, parting_share):
+    """Along the pair, per unit of the kernel's slope. Holmes carries the particle's velocity on into the wall.
+
+    As in his paper, only viscosity sees that. Straining the soil by it would create energy, and a bed would boil.
+    """
     factor = laws.viscous_factor(relative, offset, inverse_distance, parting_share)
-    return ti.static(1.0 if soil.scheme.holmes else 2.0) * factor
+    if ti.static(soil.scheme.holmes):
+        least = ti.static(LEAST_DEPTH * soil.spline.smoothing)
+        factor *= 1 + read(soil.own, marker, Own.depth) / ti.max(read(soil.own, particle, Own.depth), least)
+    return factor * felt(soil, marker, offset)
 
 
 @ti.func

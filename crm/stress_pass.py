@@ -34,13 +34,10 @@ def velocity_sums(soil: ti.template(), particle, parting_share, begin, end, of_m
             relative = read(soil.motion, others[k], Motion.velocity) - velocity
             if ti.static(of_markers):
                 relative = contact.relative_velocity(soil, particle, others[k])
-                drag = contact.viscous_factor(soil, relative, offset, inverse, parting_share) * kernel_gradient
-                viscous += contact.felt(soil, others[k], drag)
-                power += contact.felt(soil, others[k], drag).dot(
-                    read(soil.motion, others[k], Motion.velocity) - velocity
-                )
-                if ti.static(not soil.scheme.holmes):
-                    gradient += laws.matrix(volumes[k] * weight * read(soil.own, others[k], Own.lent_rate))
+                drag = contact.viscous_drag(soil, particle, others[k], relative, offset, inverse, parting_share)
+                viscous += by_volume * drag
+                power += by_volume * drag.dot(relative)
+                gradient += laws.matrix(volumes[k] * weight * read(soil.own, others[k], Own.lent_rate))
             else:
                 mean_relative += volumes[k] * weight * relative
                 viscous += laws.viscous_factor(relative, offset, inverse, parting_share) * (by_mass * offset)

@@ -122,8 +122,9 @@ def _grousers(drum: Drum, blades: Grousers, spacing_m: float, layers: int) -> Ma
     radial, side = _radial(angle_rad), np.sign(y_m)[:, None] * AXIS
     trailing = unit(_radial(angle_rad + math.pi / 2) - (slope * radius_m / drum.radius_m)[:, None] * side, radial)
     face_normals = np.stack([side, np.sign(arc_m)[:, None] * trailing, radial])
-    # A single sheet gets the normal of the face that pushes on the soil when the wheel drives forward.
-    normal = unit(((face_layers == layer)[..., None] * face_normals).sum(axis=0), -trailing)
+    # A single sheet is all face, even at its edges. It gets the normal of the one that pushes when driving forward.
+    nearest = (face_layers == layer) & (len(across_m) > 1)
+    normal = unit((nearest[..., None] * face_normals).sum(axis=0), -trailing)
     position_m = radius_m[:, None] * radial + y_m[:, None] * AXIS
     volume_m3 = along_size_m[along] * across_size_m[across] * row_height_m
     kept = layer < layers

@@ -68,13 +68,11 @@ def numpy_step(bed, particles, soil, wall_velocity, wall_spin):
         own_kind = (everyone * (soil[:, None] == soil)).sum(axis=1) / everyone.sum(axis=1)
         depth = 2 * smoothing * np.maximum(2 * own_kind - 1, 0) * ~frozen
         beyond = 1 + depth[~soil] / np.maximum(depth[soil, None], 3**0.5 / 4 * smoothing)
-        relative[:, ~soil] = beyond[..., None] * (wall_velocity[~soil] - v[soil, None])
     mean_relative = np.einsum("ij,ija->ia", weight * soil, relative)
     velocity_gradient = np.einsum("ija,ijb->iab", relative, gradient)
-    if not numerics.holmes:
-        past = np.einsum("ija,ijb->jab", relative + np.cross(wall_spin, apart), gradient)
-        lent = (past + past.transpose(0, 2, 1))[~soil] / np.where(frozen, 4, 2)[~soil, None, None]
-        velocity_gradient += np.einsum("ij,jab->iab", share, lent)
+    past = np.einsum("ija,ijb->jab", relative + np.cross(wall_spin, apart), gradient)
+    lent = (past + past.transpose(0, 2, 1))[~soil] / np.where(frozen, 4, 2)[~soil, None, None]
+    velocity_gradient += np.einsum("ij,jab->iab", share, lent)
     if numerics.consistent_gradient:
         moment = -np.einsum("ija,ijb->iab", apart, gradient)
         trust = np.minimum(np.linalg.det(moment) / 0.1, 1)[:, None, None]
@@ -104,7 +102,7 @@ def numpy_step(bed, particles, soil, wall_velocity, wall_spin):
     parting = -np.einsum("ija,ija->ij", relative, apart) / np.maximum(distance, 1e-9) ** 2
     parting = parting if numerics.bilateral_viscosity else np.minimum(parting, 0)
     viscosity = numerics.artificial_viscosity * smoothing * SAND.sound_speed_m_s * parting
-    viscosity[:, ~soil] *= 1 if numerics.holmes else 2
+    viscosity[:, ~soil] *= beyond if numerics.holmes else 1
     pair = np.einsum("iab,ijb->ija", stress[soil], gradient) + np.einsum("jab,ijb->ija", stress, gradient)
     pair = pair / density + viscosity[..., None] * gradient
     misfit = particles.records[soil, Record.misfit.span] + STEP_S / SPACING_M * mean_relative

@@ -46,7 +46,7 @@ class BoundaryConditions(Section):
     """The markers that stand for the walls and the wheel."""
 
     boundary_method: Annotated[Literal["ADAMI", "HOLMES"], word()] = "ADAMI"
-    """How markers take their velocity from the soil."""
+    """HOLMES makes artificial viscosity see the soil's velocity carried on into the wall."""
     num_bce_layers: Annotated[int, Field(ge=2, le=10)] = 3
     """Layers of markers under each surface; more are used if the kernel reaches deeper."""
 
