@@ -1,0 +1,159 @@
+"""Whole behaviour of the soil against conservation laws and closed forms."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from beds import FAR_ABOVE_M, PARTICLE_KG, SAND, SPACING_M, block, drive, soil_of, world
+
+from crm.initial import resting_stress_pa
+from crm.model import CamClay, Material, Patch
+
+DRY = Material(1700, 1e6)
+LITTLE_VISCOSITY = {"artificial_viscosity": 0.02, "bilateral_viscosity": False, "ppst_push": 0, "ppst_pull": 0}
+CLAY = replace(DRY, cam_clay=CamClay(1.2, 0.00625, 0.025))
+
+
+def follow(soil, start_m, twist, duration_s, **free):
+    """Move a body for a time. Gives the force on it and its velocity in each exchange."""
+    position_m, twist, substeps = np.array(start_m, float), np.array(twist, float), 10
+    exchange_s, forces, velocities = substeps * soil.step_s, [], []
+    for _ in range(round(duration_s / exchange_s)):
+        forces.append(soil.advance(drive(position_m, twist, **free), substeps)[0, 0, 0, :3] / exchange_s)
+        velocities.append(twist[:3].copy())
+        twist[2] += exchange_s * (forces[-1][2] / free.get("mass_kg", np.inf) - free.get("gravity_m_s2", 0))
+        position_m += exchange_s * (twist[:3] + velocities[-1]) / 2
+    return np.array(forces), np.array(velocities)
+
+
+def potential_j(soil):
+    return PARTICLE_KG * 9.8 * soil.snapshot(0).position_m[:, 2].sum()
+
+
+def test_the_work_of_a_thin_blade_is_what_the_soil_dissipates_and_stores():
+    soil = soil_of(world((30, 12, 7), block((1, 4, 6)), material=DRY, xsph=0, **LITTLE_VISCOSITY))
+    soil.prepare(drive((0.1, 0.12, 0.1)))
+    before_j = potential_j(soil)
+    forces, velocities = follow(soil, (0.1, 0.12, 0.1), (0.3, 0, -0.15, 0, 0, 0), 0.8)
+    work_j, found = -(forces * velocities).sum() * 10 * soil.step_s, soil.findings(0)
+    kinetic_j = PARTICLE_KG / 2 * (soil.snapshot(0).velocity_m_s ** 2).sum()
+    spent_j = found.plastic_work_j + found.viscous_work_j + kinetic_j + potential_j(soil) - before_j
+    assert spent_j == pytest.approx(work_j, rel=0.08)
+
+
+def test_a_narrow_bed_with_little_viscosity_does_not_shake_itself():
+    soil = soil_of(world((10, 10, 8), material=DRY, **LITTLE_VISCOSITY))
+    soil.advance(drive(FAR_ABOVE_M), round(2 / soil.step_s))
+    assert np.abs(soil.snapshot(0).velocity_m_s).max() < 1e-4
+
+
+@pytest.mark.parametrize("shifting", [{"xsph": 0.5}, {"xsph": 0.25, "ppst_push": 3, "ppst_pull": 1}])
+def test_soil_that_is_stirred_settles_to_its_old_volume(shifting):
+    bed = world((10, 10, 8), material=DRY, wall_layers=10, **LITTLE_VISCOSITY | shifting)
+    soil, random = soil_of(bed), np.random.default_rng(5)
+    soil.prepare(drive((0.1, 0.1, 1)))
+    start = soil.snapshot(0)
+    soil.place(0, start.position_m, start.stress_pa, random.normal([0, 0, 0.5], 0.4, start.position_m.shape))
+    soil.advance(drive((0.1, 0.1, 1)), round(1.0 / soil.step_s))
+    end = soil.snapshot(0)
+    assert np.linalg.norm(end.displacement_m, axis=1).mean() > 0.3 * SPACING_M and soil.lost_particles(0) == 0
+    assert (end.position_m[:, 2] + 0.16).mean() == pytest.approx(0.08, rel=0.03)
+
+
+def test_the_free_surface_threshold_is_no_cliff():
+    def bearing_n(threshold):
+        soil = soil_of(world((16, 16, 7), free_surface_threshold=threshold))
+        return follow(soil, (0.16, 0.16, 0.04), (0, 0, -0.2, 0, 0, 0), 0.2)[0][-10:, 2].mean()
+
+    low, *others = map(bearing_n, (0.8, 2.0, 2.2, 2.6))
+    assert others == pytest.approx([low] * 3, rel=0.08)
+
+
+def sled(friction):
+    plate = block((8, 6, 3))
+    return replace(plate, friction=friction, marker_normal=np.tile([0.0, 0, 1], (len(plate.marker_volume_m3), 1)))
+
+
+@pytest.mark.parametrize("friction", [0.0, 0.15, 0.3])
+def test_a_smooth_sled_slides_at_its_coulomb_friction(friction):
+    soil = soil_of(world((24, 12, 5), sled(friction), material=replace(DRY, cohesion_pa=3e3), **LITTLE_VISCOSITY))
+    forces, _ = follow(soil, (0.14, 0.12, 0.03), (0.1, 0.05, 0, 0, 0, 0), 0.8, mass_kg=5, gravity_m_s2=9.8)
+    *drag_n, load_n = forces[len(forces) // 2 :].mean(axis=0)
+    assert load_n == pytest.approx(49, rel=0.05)
+    np.testing.assert_allclose(np.array(drag_n) / load_n, -friction * np.array([2, 1]) / math.sqrt(5), atol=0.015)
+
+
+@pytest.mark.parametrize("material", [SAND, CLAY], ids=["friction", "Cam-Clay"])
+def test_action_equals_reaction_on_a_body_that_soil_slips_on(material):
+    lump = block((8, 8, 4)).marker_position_m + np.array([0.4, 0.4, 0.4])
+    soil = soil_of(world((40, 40, 3), sled(0.3 if material is SAND else None), 0.0, material=material))
+    soil.place(0, lump, np.zeros((len(lump), 6)))
+    forces, _ = follow(soil, (0.39, 0.41, 0.48), (0.4, -0.2, -1, 0, 0, 0), 0.06)
+    gained = PARTICLE_KG * soil.snapshot(0).velocity_m_s.sum(axis=0)
+    assert gained[0] > 0.01 and gained[2] < -0.5
+    np.testing.assert_allclose(forces.sum(axis=0) * 10 * soil.step_s, -gained, atol=2e-4 * np.abs(gained).max())
+
+
+def test_friction_without_normals_is_refused():
+    with pytest.raises(ValueError, match="normals"):
+        soil_of(world(body=replace(block(), friction=0.3)))
+
+
+def test_only_cam_clay_is_denser_after_a_load_has_gone():
+    def density_gain(material):
+        soil = soil_of(world((8, 8, 6), block((8, 8, 3)), material=material))
+        follow(soil, (0.08, 0.08, 0.03), (0, 0, -0.05, 0, 0, 0), 0.1)
+        follow(soil, (0.08, 0.08, 0.025), (0, 0, 0.05, 0, 0, 0), 0.3)
+        after = soil.snapshot(0)
+        return np.median(after.density_kg_m3) / 1700 - 1, -after.displacement_m[:, 2].mean() / 0.06
+
+    gain, settlement = density_gain(CLAY)
+    assert gain > 0.015 and settlement == pytest.approx(gain, rel=0.3)
+    assert density_gain(DRY)[0] <= 0
+
+
+@pytest.mark.parametrize("material", [DRY, CLAY], ids=["friction", "Cam-Clay"])
+def test_a_bed_on_a_slope_starts_in_equilibrium(material):
+    bed = replace(world((30, 8, 6), material=material, **LITTLE_VISCOSITY), slope_rad=math.radians(20))
+    soil = soil_of(bed)
+    soil.advance(drive((0.3, 0.08, 1)), round(0.5 / soil.step_s))
+    after = soil.snapshot(0)
+    assert np.abs(after.displacement_m).max() < 0.02 * SPACING_M
+    deep = after.position_m[:, 2] < -0.04
+    weight_pa = 1700 * 9.8 * after.position_m[deep, 2].mean()
+    expected_pa = weight_pa * math.cos(bed.slope_rad), weight_pa * math.sin(bed.slope_rad)
+    np.testing.assert_allclose(after.stress_pa[deep][:, [2, 4]].mean(axis=0), expected_pa, rtol=0.04)
+
+
+def test_a_periodic_bed_has_no_edge_along_its_width():
+    bed = replace(world(body=block((4, 5, 3))), patch=Patch((0, 0, 0), (14, 5, 6), periodic=True))
+    soil = soil_of(bed)
+    follow(soil, (0.14, 0.05, 0.04), (0, 0, -0.3, 0, 0, 0), 0.06)
+    after = soil.snapshot(0)
+    order = np.lexsort(np.round((after.position_m - after.displacement_m) / SPACING_M - 0.5).T[[1, 0, 2]])
+    assert np.abs(after.displacement_m).max() > 0.2 * SPACING_M
+    assert np.ptp(after.displacement_m[order].reshape(-1, 5, 3), axis=1).max() < 1e-3 * SPACING_M
+    with pytest.raises(ValueError, match="spacings wide"):
+        soil_of(replace(bed, patch=replace(bed.patch, sites=(14, 4, 6))))
+
+
+def test_a_box_grows_along_the_axes_at_which_soil_yields_and_only_if_it_may():
+    def findings(box_grows):
+        body = replace(block(box_m=(0.8, 0.18, 0.8)), box_grows=box_grows)
+        soil = soil_of(world((24, 16, 8), body))
+        follow(soil, (0.24, 0.16, 0.04), (0, 0, -0.08, 0, 0, 0), 0.8)
+        return soil.findings(0)
+
+    fixed, grown = findings(False), findings(True)
+    assert fixed.box_growth.tolist() == [1, 1, 1] and fixed.box_shares[1] > 0.05
+    assert grown.box_growth[1] > 1.2 and grown.box_growth[[0, 2]].tolist() == [1, 1]
+    assert grown.box_shares[1] < fixed.box_shares[1] / 2
+
+
+def test_soil_inside_a_body_is_counted():
+    bed = world(body=block((6, 6, 6)), gravity_m_s2=0.0)
+    soil, inside_m = soil_of(bed), np.array([[0.1, 0.09, 0.3], [0.1, 0.09, 0.37]])
+    soil.place(0, inside_m, resting_stress_pa(bed, np.zeros(2)))
+    follow(soil, FAR_ABOVE_M, (0,) * 6, 0.06)
+    assert soil.findings(0).most_buried == 1
