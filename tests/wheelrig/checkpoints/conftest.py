@@ -16,6 +16,7 @@ SMALL_WHEEL = [
     f"rig.model.parameters.{setting}"
     for setting in ("radius=0.06", "width=0.05", "grouser_count=8", "grouser_height=0.01", "mass=0.5")
 ] + ["rig.rig.normal_load=10", "test.time_delay=0.02"]
+BOGIE = ["simulation.end_time=1.5", "output.format=HDF5", "output.mode=SERIES"]
 CASES = {
     "tire": ("rigid", ["simulation.end_time=25", "terrain.patch.length=500", "output.fps=20"]),
     "rigid": (
@@ -30,6 +31,18 @@ CASES = {
             "simulation.end_time=0.5",
             "terrain.patch={length: 0.25, width: 0.1, depth: 0.07}",
             "terrain.granular.Young_modulus=2e6",
+        ],
+    ),
+    "passes": ("scm", ["simulation.end_time=0.6", "terrain.scm.grid_spacing=0.025", "test.passes=3"]),
+    "bogie on scm": ("bogie", [*BOGIE, "terrain={type: SCM, patch: {length: 2, width: 1}, scm: {grid_spacing: 0.01}}"]),
+    "bogie on rigid": ("bogie", [*BOGIE, "terrain={type: RIGID, patch: {length: 2, width: 1}}"]),
+    "bogie on spheres": (
+        "bogie",
+        [
+            *BOGIE,
+            "terrain={type: GRANULAR, patch: {length: 1.1, width: 0.2, depth: 0.12}, "
+            "granular: {radius: 0.02, Young_modulus: 2e7}}",
+            "test.slope=5",
         ],
     ),
     "crm": (

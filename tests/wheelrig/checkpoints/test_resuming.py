@@ -8,10 +8,11 @@ import pytest
 
 import wheelrig
 
-EVERY_CASE = pytest.mark.parametrize("case", ["tire", "rigid", "scm", "granular", "crm"], indirect=True)
+TERRAINS = ["tire", "rigid", "scm", "granular", "crm"]
+BOGIES = [pytest.param(f"bogie on {ground}", marks=pytest.mark.long) for ground in ("scm", "rigid", "spheres")]
 
 
-@EVERY_CASE
+@pytest.mark.parametrize("case", [*TERRAINS, "passes", *BOGIES], indirect=True)
 def test_a_run_stopped_again_and_again_ends_with_the_same_bits(case, stop_after, tmp_path):
     end_s = case.run(out_dir=tmp_path / "unbroken").timing["simulated_s"]
     # In the fall, about the landing, and under way.
@@ -24,7 +25,7 @@ def test_a_run_stopped_again_and_again_ends_with_the_same_bits(case, stop_after,
     assert case.outcome(tmp_path / "broken") == case.outcome(tmp_path / "unbroken")
 
 
-@EVERY_CASE
+@pytest.mark.parametrize("case", TERRAINS, indirect=True)
 def test_a_batch_resumes_after_one_world_has_ended_and_checkpoints_disturb_nothing(case, stop_after, tmp_path):
     end_s = case.load().end_time_s / 2
     specs = [case.load(f"simulation.end_time={share * end_s}") for share in (0.5, 1)]
@@ -66,3 +67,11 @@ def test_the_checkpoint_alone_is_enough_on_another_number_of_threads(case, stop_
     shutil.copy(tmp_path / "here/scm/checkpoint.h5", tmp_path / "there/scm")
     case.run(out_dir=tmp_path / "there", resume=True, threads=2)
     assert case.outcome(tmp_path / "there")[1:] == case.outcome(tmp_path / "unbroken")[1:]
+
+
+@pytest.mark.parametrize("case", BOGIES, indirect=True)
+def test_two_wheels_share_the_load(case):
+    """Pulling shifts it to the rear."""
+    channels = case.run().channels
+    loads_n = [channels[f"{wheel}.force_z"][-40:].mean() for wheel in ("front", "rear")]
+    assert sum(loads_n) == pytest.approx(case.load().normal_load_n, rel=0.1) and 0 < loads_n[0] < loads_n[1]
