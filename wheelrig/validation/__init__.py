@@ -1,0 +1,1 @@
+"""Rig and soil against theory and measurement. See docs/validation.md."""
