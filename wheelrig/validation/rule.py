@@ -24,6 +24,7 @@ from wheelrig.terrains import soil_model
 
 WHEEL_FILE = Path(__file__).with_name("wheel.yaml")
 EARTH_M_S2, MOON_M_S2 = 9.81, 1.62
+PLACES = {"Earth": EARTH_M_S2, "Moon": MOON_M_S2}
 
 FRICTION_TEST: FrictionTest = "DIRECT_SHEAR"
 YOUNG_MODULUS_PA = 1e6

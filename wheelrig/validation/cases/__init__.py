@@ -1,0 +1,1 @@
+"""One module for each case, with a `TITLE` and `judge(runs) -> Outcome`."""
