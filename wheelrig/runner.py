@@ -118,14 +118,13 @@ def run_batch(
     progress_screen = Screen(quiet=out_dir is None if quiet is None else quiet)
     screen = Screen(quiet=True) if progress_only or detail == Detail.LEAST else progress_screen
 
-    destination = checkpoint = saved = None
+    destination = checkpoint = None
     if out_dir is not None:
         destination = Destination(Path(out_dir), names)
         for spec, folder in zip(specs, destination.folders, strict=True):
             require_bed_outside(spec, folder)
         checkpoint = Checkpoint(destination.checkpoint_file, specs, tolerance)
-        saved = checkpoint.read() if resume else None
-        if resume and saved is None and (results := destination.finished_results(checkpoint.fingerprints)):
+        if resume and checkpoint.read() is None and (results := destination.finished_results(checkpoint.fingerprints)):
             screen.say(["Nothing to resume: the run has finished."])
             _show(screen, results, detail)
             return results
@@ -145,18 +144,16 @@ def run_batch(
     )
     loop = Loop(simulation, records, limits, checkpoint)
     resumed_at_s = None
-    if saved is not None:
-        loop.restore(saved)
-        # It may be as large as the simulation.
-        del saved
-        resumed_at_s = simulation.time_s
-        _note(records, screen, [f"Resumed from the checkpoint at {resumed_at_s:.6g} s"])
 
     # Noted and not acted on, so that no signal cuts a step or a file in half.
     with on_stop_signals(limits.stops.append), ExitStack() as lock:
         if destination and checkpoint:
             lock.enter_context(destination.claimed())
-            screen.say(destination.open(records, checkpoint.fingerprints, overwrite, resume, resumed_at_s is not None))
+            # Read again under the lock: the job that this one replaces may have written it during our set-up.
+            if restored := resume and checkpoint.restore(loop.restore):
+                resumed_at_s = simulation.time_s
+                _note(records, screen, [f"Resumed from the checkpoint at {resumed_at_s:.6g} s"])
+            screen.say(destination.open(records, checkpoint.fingerprints, overwrite, resume, restored))
         with refusing(Path(out_dir or "")):
             watchers = visual.watch(specs, simulation, destination.folders if destination else [], show, resumed_at_s)
         _note(records, screen, [note for watcher in watchers for note in watcher.notes])

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -44,17 +44,28 @@ class Checkpoint:
         try:
             state = read_state(self.path, KIND)
         except StateFileError as error:
-            raise self.refusal(str(error)) from error
+            raise self._refusal(str(error)) from error
         if (version := as_text(state["wheelrig_version"])) != __version__:
-            raise self.refusal(f"was written by wheelrig {version}, and this is {__version__}")
+            raise self._refusal(f"was written by wheelrig {version}, and this is {__version__}")
         theirs, ours = (zlib.decompress(each).splitlines() for each in (state["specifications"], self._identities))
         if len(theirs) != len(ours):
-            raise self.refusal(f"holds {len(theirs)} runs, not {len(ours)}")
+            raise self._refusal(f"holds {len(theirs)} runs, not {len(ours)}")
         for number, (their, our) in enumerate(zip(theirs, ours, strict=True), 1):
             if their != our and (changes := differences(json.loads(their), json.loads(our))):
                 which = f" for run {number} of the batch" if len(ours) > 1 else ""
-                raise self.refusal(f"is of another specification{which}: {changes}")
+                raise self._refusal(f"is of another specification{which}: {changes}")
         return state
 
-    def refusal(self, cause: str) -> CheckpointError:
+    def restore(self, take: Callable[[State], None]) -> bool:
+        """Give the state to `take`, if there is one."""
+        if (state := self.read()) is None:
+            return False
+        try:
+            take(state)
+        except (KeyError, ValueError) as error:
+            # Two checkouts may differ and yet have the same version.
+            raise self._refusal(f"does not fit this build of wheelrig ({error!r})") from error
+        return True
+
+    def _refusal(self, cause: str) -> CheckpointError:
         return CheckpointError(f"cannot resume: {self.path} {cause}. To start afresh, run without --resume")

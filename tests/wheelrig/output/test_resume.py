@@ -57,7 +57,7 @@ def test_a_finished_result_is_run_again_if_it_is_anothers_or_has_lost_rows(fake,
     assert [path.name for path in tmp_path.glob("*.old-*")] == ["case.old-1"]
 
 
-def test_a_checkpoint_that_cannot_be_used_is_refused_and_nothing_changes(interrupt, load, tmp_path, monkeypatch):
+def test_a_checkpoint_that_cannot_be_used_is_refused_and_nothing_changes(fake, interrupt, load, tmp_path, monkeypatch):
     def refusal(spec, **options):
         before = files_in(tmp_path)
         with pytest.raises(wheelrig.CheckpointError) as caught:
@@ -68,10 +68,25 @@ def test_a_checkpoint_that_cannot_be_used_is_refused_and_nothing_changes(interru
     interrupt(50, [load()], tmp_path)
     assert "simulation.end_time is 3.0 there and 4.0 here" in refusal(load("simulation.end_time=4"))
     assert "--tolerance is not given there and 0.01 here" in refusal(load(), tolerance=0.01)
+    fake.restore = lambda self, state: state["newer"]
+    assert "does not fit this build of wheelrig (KeyError('newer'))" in refusal(load())
     monkeypatch.setattr(checkpoint, "__version__", "9.0")
     assert "and this is 9.0" in refusal(load())
     (tmp_path / "case/checkpoint.h5").write_bytes((tmp_path / "case/checkpoint.h5").read_bytes()[:-9])
     assert "checkpoint.h5 is damaged" in refusal(load())
+
+
+def test_a_checkpoint_that_arrives_during_set_up_is_taken(fake, interrupt, load, tmp_path):
+    """As when a job is requeued before its first sitting has ended."""
+    build = fake.__init__
+
+    def build_while_the_other_ends(self, *arguments, **options):
+        fake.__init__ = build
+        interrupt(50, [load()], tmp_path)
+        build(self, *arguments, **options)
+
+    fake.__init__ = build_while_the_other_ends
+    assert wheelrig.run(load(), tmp_path, resume=True).notes[-1] == "Resumed from the checkpoint at 0.51 s"
 
 
 def test_a_mesh_counts_by_its_content_and_not_its_place(interrupt, load, tmp_path):
