@@ -1,7 +1,7 @@
-# A grousered rover wheel on dry sand, at one slip.
+# A small rover's grousered wheel on dry sand, at one slip.
 #
-# COARSE: this spacing is for a first look, and takes about 2 minutes on 2 cores. Do not quote its numbers;
-# crm_fine.yaml is the same test at a spacing fit for results.
+# COARSE: this spacing is for a first look, and takes about a minute on 2 cores. Its checks say that its numbers are
+# not to be quoted; crm_fine.yaml is the same test at a spacing that passes them.
 chrono-version: 10.0
 type: WHEEL_RIG
 
@@ -11,35 +11,29 @@ rig:
     name: rover_wheel
     assembly: grousered
     parameters:
-      radius: 0.2                 # m, of the rim; slip and sinkage refer to the grouser tips
-      width: 0.15
-      grouser_count: 18
+      radius: 0.1                 # m, of the rim; slip and sinkage refer to the grouser tips
+      width: 0.1
+      grouser_count: 14
       grouser_height: 0.025
       grouser_thickness: 0.005
-      mass: 6                     # kg
+      mass: 1.2                   # kg
   rig:
-    normal_load: 250              # N
+    normal_load: 60               # N
 
 terrain:
   type: CRM
-  patch: {length: 4.0, width: 1.5, depth: 0.175}  # only the soil near the wheel costs time
+  patch: {length: 4.0, width: 1.5, depth: 0.15}  # only the soil near the wheel costs time
   crm:
     soil_properties:
       density: 1650               # kg/m³
-      Young_modulus: 1e6          # Pa
+      Young_modulus: 5e5          # Pa; 70 times the ground pressure. Stiffer soil needs shorter steps
       Poisson_ratio: 0.3
       mu_fric_s: 0.7              # 30° in triaxial compression
       mu_fric_2: 0.7
       cohesion_coefficient: 100   # Pa
     solver:
       kernel:
-        initial_spacing: 0.0125   # m
-      particle_shifting:
-        shifting_method: PPST_XSPH
-        shifting_xsph_eps: 0.25
-      viscosity:
-        viscosity_method: ARTIFICIAL_BILATERAL
-        artificial_viscosity: 0.05  # it acts as strength, so keep it low
+        initial_spacing: 0.01     # m
 
 test:
   mode: TEST
@@ -53,7 +47,7 @@ coupling:
 
 simulation:
   time_step: auto
-  end_time: 5
+  end_time: 5.5
   gravity: [0, 0, -9.81]
 
 output: {format: HDF5, mode: SERIES, fps: 100}

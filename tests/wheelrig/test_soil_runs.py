@@ -18,6 +18,9 @@ CONFIGS = Path(__file__).parents[2] / "configs"
 SPACING = "terrain.solver.kernel.initial_spacing"
 SOIL_STEP = "terrain.solver.integration.time_step"
 TINY = [f"{SPACING}=0.04", "simulation.end_time=1.6", "test.drop_speed=0.4", "terrain.patch.depth=0.24"]
+# So coarse a spacing needs a larger wheel than the example's.
+TINY += [f"rig.model.parameters.{each}" for each in ("radius=0.2", "width=0.15", "grouser_count=18", "mass=6")]
+TINY += ["rig.rig.normal_load=250", "terrain.crm.soil_properties.Young_modulus=1e6"]
 
 
 @pytest.fixture

@@ -142,17 +142,6 @@ def efficiency(pull_power_w: Array, drive_power_w: Array, periods: int = 0) -> E
     return estimate(ratio + (pull_power_w - ratio * drive_power_w) / mean_drive_w, periods)
 
 
-def steady_window(time_s: Array, steady_from_s: float | None) -> slice | None:
-    """The later half of the time under constant inputs, the first being left to the wheel to settle.
-
-    None if the inputs vary, or if that half holds too few samples for an interval.
-    """
-    if steady_from_s is None or not len(time_s):
-        return None
-    first = int(np.searchsorted(time_s, (steady_from_s + time_s[-1]) / 2))
-    return slice(first, len(time_s)) if len(time_s) - first >= FEWEST_STEADY_SAMPLES else None
-
-
 def steady_state(channels: Mapping[str, Array], window: slice, periods: int = 0) -> dict[str, Estimate]:
     inside = {name: values[window] for name, values in channels.items() if name != "time"}
     estimates = {name: estimate(values, periods) for name, values in inside.items()}

@@ -85,8 +85,12 @@ class Window:
     @property
     def drifting(self) -> list[str]:
         """The channels whose drift is neither negligible nor noise."""
+        # A transient that curves passes for noise, so no more is excused than the widest interval allowed would give.
+        most = math.sqrt(3) * WIDEST_INTERVAL
         return [
-            name for name, drift in self.drifts.items() if abs(drift.change) > max(self.negligible[name], drift.noise)
+            name
+            for name, drift in self.drifts.items()
+            if abs(drift.change) > np.clip(drift.noise, self.negligible[name], most * self.negligible[name])
         ]
 
     @property
@@ -123,19 +127,23 @@ def find_window(spec: Specification, channels: Mapping[str, Array], steady_from_
     if len(time_s) - middle < statistics.FEWEST_STEADY_SAMPLES:
         return None
     half = _in_whole_periods(spec, channels, middle)
-    if not half.drifting:
+    if not (suspects := [name for name, drift in half.drifts.items() if abs(drift.change) > half.negligible[name]]):
         return half
     first = _transient_end(half, steady_from_s, latest=(middle + len(time_s)) // 2)
     if first <= half.first or len(time_s) - first < statistics.FEWEST_STEADY_SAMPLES:
         return half
-    # Any drift looks smaller in a shorter window, and hides better in its noise: neither may count for it.
     late = _in_whole_periods(spec, channels, first)
-    shrunk = late.duration_s / half.duration_s
-    has_settled = all(
-        abs(statistics.drift(channels[name][late.rows], late.periods).change) <= shrunk * half.negligible[name]
-        for name in half.drifting
-    )
-    return late if has_settled and late.shortfall <= 1 and not late.drifting else half
+    has_settled = late.shortfall <= 1 and not late.drifting and any(_settles(name, half, late) for name in suspects)
+    return late if has_settled and all(_settles(name, half, late) for name in half.drifting) else half
+
+
+def _settles(name: str, half: Window, late: Window) -> bool:
+    """Whether a channel is level in the later window, and clearly apart from that before it."""
+    before, after = half.channels[name][half.first : late.first], half.channels[name][late.rows]
+    # Any drift looks smaller in a shorter window, and hides better in its noise: neither may count for it.
+    allowed = half.negligible[name] * late.duration_s / half.duration_s
+    is_apart = abs(before.mean() - after.mean()) > 3 * statistics.period_means(after, late.periods).std()
+    return bool(is_apart and abs(statistics.drift(after, late.periods).change) <= allowed)
 
 
 def _period_rad(spec: Specification) -> float:

@@ -10,7 +10,6 @@ from wheelrig.output.statistics import (
     estimate,
     peaks,
     period_means,
-    steady_window,
     transient_samples,
 )
 
@@ -104,16 +103,6 @@ def test_efficiency_is_certain_when_both_powers_swing_together():
 @pytest.mark.parametrize("drive_w", [0.0, 1e-14, -4.0])
 def test_wheel_that_is_not_driven_has_no_efficiency(drive_w):
     assert efficiency(np.full(20, -9.0), np.full(20, drive_w)) == Estimate(0.0, 0.0, 0.0)
-
-
-def test_window_is_the_later_half_of_the_constant_inputs():
-    time_s = np.arange(101.0)
-    assert list(time_s[steady_window(time_s, 20.0)]) == list(range(60, 101))
-
-
-@pytest.mark.parametrize(("count", "steady_from_s"), [(100, None), (100, 90.0), (100, 500.0), (0, 0.0)])
-def test_no_window_without_enough_steady_samples(count, steady_from_s):
-    assert steady_window(np.arange(float(count)), steady_from_s) is None
 
 
 def test_peaks_are_taken_while_measuring_or_else_over_the_whole_run():

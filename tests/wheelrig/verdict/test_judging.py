@@ -1,0 +1,178 @@
+"""The verdict on channels that are known in closed form."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from crm.findings import Findings
+from wheelrig.output.checks import Check
+from wheelrig.output.samples import COLUMNS
+from wheelrig.verdict import judge
+
+SPIN_RAD_S, STEADY_FROM_S = 2.0, 1.0
+CALM = Findings(2.0, 10.0, 0.2, np.zeros(3), np.zeros(3), 0, np.ones(3))
+
+
+@pytest.fixture
+def spec(example):
+    return example("crm_fine")
+
+
+def channels_of(spec, end_s=9.0, spin_rad_s=SPIN_RAD_S, **given):
+    time_s = np.arange(1, round(100 * end_s) + 1) / 100
+    steady = {
+        "time": time_s,
+        "measuring": 1.0,
+        "wheel_angle": spin_rad_s * time_s,
+        "wheel_angular_speed": spin_rad_s,
+        "wheel_force_z": spec.normal_load_n,
+        "sinkage": 0.03,
+    }
+    values = steady | {name: function(time_s) for name, function in given.items()}
+    return {name: values.get(name, 0.0) + 0 * time_s for name in COLUMNS}
+
+
+def verdict_on(spec, found=CALM, steady_from_s=STEADY_FROM_S, **given):
+    return judge(spec, channels_of(spec, **given), steady_from_s, {"lost_particles": 0}, lambda _: found)
+
+
+def warnings(verdict):
+    return {name for name, check in verdict.checks.items() if not check.ok}
+
+
+def test_a_sound_run_passes_every_check(spec):
+    verdict = verdict_on(spec)
+    assert not warnings(verdict) and len(verdict.checks) == 12
+    assert json.loads(json.dumps(verdict.checks, default=vars, allow_nan=False))["averaging"]["remedy"] == ""
+
+
+def test_a_check_stored_without_a_remedy_is_still_read():
+    assert Check(**{"ok": True, "value": 0, "message": "no soil was lost"}).figures == {}
+
+
+def test_a_smooth_wheel_is_averaged_over_the_later_half(example):
+    assert verdict_on(example("crm_fine", ["rig.model.parameters.grouser_count=0"])).window == (5.0, 9.0)
+
+
+@pytest.mark.parametrize("steady_from_s", [None, 8.9, 50.0])
+def test_without_enough_steady_rows_the_terrain_is_still_checked(spec, steady_from_s):
+    verdict = verdict_on(spec, steady_from_s=steady_from_s)
+    assert (verdict.window, verdict.steady) == (None, {})
+    assert {"sinkage_resolved", "bed_depth"} <= set(verdict.checks) and "load_balance" not in verdict.checks
+
+
+@pytest.mark.parametrize("spin_rad_s", [SPIN_RAD_S, -SPIN_RAD_S])
+@pytest.mark.parametrize("end_s", [3.11, 3.3, 4.47])
+def test_whole_periods_cancel_the_ripple(spec, end_s, spin_rad_s):
+    def pull_n(time_s):
+        return 10 + 30 * np.sin(spec.wheel.grouser_count * spin_rad_s * time_s)
+
+    verdict = verdict_on(spec, end_s=end_s, spin_rad_s=spin_rad_s, drawbar_pull=pull_n)
+    # Half a row of the ripple may be left; the whole later half would leave seven rows of it.
+    assert verdict.steady["drawbar_pull"].mean == pytest.approx(10, abs=0.5 * 30 / 90)
+    assert not warnings(verdict)
+
+
+def test_the_end_of_the_transient_is_found(spec):
+    # It falls to the negligible 1.2 N at 2.5 s.
+    check = verdict_on(spec, drawbar_pull=lambda time_s: 1.2 * np.exp(2 * (2.5 - time_s))).checks["steady_state"]
+    assert check.ok and check.figures["transient_end_s"] == pytest.approx(2.5, abs=0.25)
+
+
+def test_a_transient_that_outlasts_half_the_run_is_left_out(spec):
+    verdict = verdict_on(spec, drawbar_pull=lambda time_s: np.minimum(10, 10 * (time_s - 5.5)))
+    assert verdict.window[0] == pytest.approx(6.5, abs=0.3) and not warnings(verdict)
+    assert verdict.steady["drawbar_pull"].mean == pytest.approx(10, abs=0.1)
+
+
+@pytest.mark.parametrize(("rise_n_s", "is_steady"), [(0.5, True), (0.7, False), (-0.7, False), (5.0, False)])
+def test_an_endless_drift_cannot_hide_in_a_shorter_window(spec, rise_n_s, is_steady):
+    verdict = verdict_on(spec, drawbar_pull=lambda time_s: rise_n_s * time_s)
+    assert verdict.checks["steady_state"].ok == is_steady
+    assert verdict.checks["steady_state"].value == pytest.approx(rise_n_s * 2 / 1.2, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"end_s": 2.5},
+        {"spin_rad_s": 0.05},
+        {"drawbar_pull": lambda time_s: np.random.default_rng(1).normal(0, 80, len(time_s))},
+    ],
+    ids=["few periods", "short way", "noisy"],
+)
+def test_means_over_too_little_are_flagged(spec, given):
+    verdict = verdict_on(spec, **given)
+    assert warnings(verdict) == {"averaging"} and "end_time` by" in verdict.checks["averaging"].remedy
+
+
+def test_a_wheel_at_rest_needs_no_travel_and_is_judged_by_its_landing(spec):
+    asked_s = []
+    verdict = judge(spec, channels_of(spec, spin_rad_s=0.0), 1.0, {}, lambda s: asked_s.append(s) or CALM)
+    assert not warnings(verdict) and asked_s == [9.0]
+
+
+def test_on_a_slope_the_terrain_carries_one_part_and_pushes_with_the_other(example):
+    spec = example("crm_fine", {"test.slope": 30, "test.slip_ratio": None, "test.drawbar_load": 5})
+    weight_n = spec.weight_n
+    forces = {"wheel_force_z": lambda _: weight_n * 0.75**0.5, "wheel_force_x": lambda _: weight_n / 2 + 5}
+    assert not warnings(verdict_on(spec, **forces))
+    assert warnings(verdict_on(spec, wheel_force_z=lambda _: weight_n)) == {"load_balance", "pull_balance"}
+
+
+@pytest.mark.parametrize(("kind", "is_checked"), [("force", False), ("torque", True)])
+def test_a_force_from_outside_leaves_no_balance_to_check(example, kind, is_checked):
+    spec = example("crm_fine", {"rig.forces": {"push": {"type": kind, "body1": "wheel", "vector": [0, 0, 9]}}})
+    assert ("load_balance" in verdict_on(spec).checks) == is_checked
+
+
+@pytest.mark.parametrize(
+    ("found", "name", "remedy"),
+    [
+        ({"box_shares": np.array([0, 0.03, 0])}, "active_box", "stopped growing"),
+        ({"box_shares": np.array([0, 0.03, 0]), "box_growth": np.array([1, 2, 1])}, "active_box", "no further"),
+        ({"wall_shares": np.array([0.03, 0, 0])}, "bed_length", "patch.length"),
+        ({"wall_shares": np.array([0, 0.03, 0])}, "bed_width", "patch.width"),
+        ({"wall_shares": np.array([0, 0, 0.03])}, "bed_depth", "patch.depth"),
+        ({"most_buried": 50}, "soil_in_wheel", "Young_modulus"),
+        ({"viscous_work_j": 3.0}, "artificial_viscosity", "artificial_viscosity"),
+    ],
+)
+def test_each_finding_fires_its_own_check(spec, found, name, remedy):
+    verdict = verdict_on(spec, replace(CALM, **found))
+    check = verdict.checks[name]
+    assert warnings(verdict) == {name} and remedy in check.remedy and check.message.endswith(check.remedy)
+
+
+def test_the_box_is_reported_as_it_grew(spec):
+    check = verdict_on(spec, replace(CALM, box_growth=np.array([1, 1.2, 1]))).checks["active_box"]
+    assert check.figures["width_m"] == pytest.approx(1.2 * 2.5 * spec.wheel.width_m) and "grew to" in check.message
+
+
+def test_a_bed_that_only_rings_is_not_held_against_the_run(spec):
+    assert not warnings(verdict_on(spec, Findings(2.0, 1e-6, 1e-5, np.ones(3), np.ones(3), 0, np.ones(3))))
+
+
+def test_the_spacing_that_a_remedy_names_is_enough(example):
+    key = "terrain.solver.kernel.initial_spacing"
+    remedy = verdict_on(example("crm_fine", {key: 0.02})).checks["grousers_resolved"].remedy
+    assert verdict_on(example("crm_fine", {key: float(remedy.split()[-4])})).checks["grousers_resolved"].ok
+
+
+def test_crowded_grousers_are_not_resolved_however_high(example):
+    check = verdict_on(example("crm_fine", ["rig.model.parameters.grouser_count=48"])).checks["grousers_resolved"]
+    assert not check.ok and "apart" in check.message
+
+
+def test_a_curved_transient_does_not_pass_for_noise(spec):
+    assert "steady_state" in warnings(verdict_on(spec, drawbar_pull=lambda time_s: 30 * np.sin(time_s / 1.3)))
+
+
+def test_slow_noise_seldom_raises_an_alarm_and_the_interval_still_holds(spec):
+    noises_n = lfilter([1.0], [1, -0.9], np.random.default_rng(2).normal(size=(60, 900)))
+    verdicts = [verdict_on(spec, drawbar_pull=lambda _, noise_n=noise_n: noise_n) for noise_n in noises_n]
+    assert sum(bool(warnings(verdict)) for verdict in verdicts) <= 3
+    assert sum(abs(each.steady["drawbar_pull"].mean) > each.steady["drawbar_pull"].ci95 for each in verdicts) <= 6

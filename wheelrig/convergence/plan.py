@@ -1,0 +1,144 @@
+"""Which runs a convergence study needs, and what they will cost. Nothing is run or written."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from wheelrig.sequence import plan_sequence
+from wheelrig.spec import SpecError, Specification
+from wheelrig.spec.loader import Variants
+from wheelrig.sweep import designs
+from wheelrig.sweep.plan import load_cases
+from wheelrig.terrains import choose_steps, granular, scm, soil_model
+from wheelrig.terrains.kind import by, duration_s
+
+FACTORS = ("spacing", "step", "box")
+# From one spacing to the next. SPH soil costs the fourth power of it, and SCM the square.
+SPH_RATIO, SCM_RATIO = math.sqrt(2), 2.0
+BOX_RATIO = 1.5
+# CPU seconds on one core, roughly: for a rig step, and for a step of an SPH particle and of an SCM node.
+RIG_STEP_S, PARTICLE_STEP_S, NODE_STEP_S = 2e-5, 5e-7, 5e-8
+
+
+@dataclass(frozen=True)
+class Level:
+    """One run."""
+
+    label: str
+    size: float  # what the error vanishes with: the spacing, the step, or 0 for a box taken as large enough
+    changes: dict[str, Any]  # to the file; none in the base run
+    spec: Specification
+
+
+@dataclass(frozen=True)
+class Plan:
+    variants: Variants
+    base: Specification
+    studies: dict[str, list[Level]]  # by factor, from coarse to fine; each holds the base run
+
+
+def plan_studies(variants: Variants, factors: Sequence[str] = (), finer: int = 1) -> Plan:
+    """By default for all factors that apply. `finer` of the two other spacings are finer than the file's."""
+    base = variants.load([])
+    choose_steps([base])
+    if base.test.mode != "TEST":
+        raise base.problem("test.mode", "must be TEST: a convergence study compares steady means")
+    if not math.isfinite(plan_sequence(base, 0.0, 1e-9).varying_s):
+        raise base.problem(
+            "test", "has inputs that never become constant, but a convergence study compares steady means"
+        )
+    if not math.isfinite(duration_s(base)):
+        raise base.problem("simulation.end_time", "is needed, since nothing else is sure to end the runs")
+    planners: dict[str, Callable[[], list[Level]]] = {"step": lambda: _steps(variants, base)}
+    if base.terrain.type in ("CRM", "SCM"):
+        planners["spacing"] = lambda: _spacings(variants, base, finer)
+    if base.terrain.type == "GRANULAR" or (base.terrain.type == "CRM" and soil_model.active_box_m(base)):
+        planners["box"] = lambda: boxes(variants, base)
+    for factor in factors:
+        if factor not in planners:
+            raise base.problem("terrain", f"has no {factor} to vary; allowed: {', '.join(sorted(planners))}")
+    wanted = [factor for factor in FACTORS if factor in (factors or planners)]
+    return Plan(variants, base, {factor: planners[factor]() for factor in wanted})
+
+
+def boxes(variants: Variants, base: Specification, grown_m: Sequence[float] | None = None) -> list[Level]:
+    """SPH soil's active box, which may have grown in the base run, or the patch of spheres that follows the wheel."""
+    changes: dict[str, Any]
+    if base.terrain.type == "GRANULAR":
+        size_m = [base.terrain.patch.length]
+        changes = {"terrain.patch.length": _round(BOX_RATIO * size_m[0])}
+    else:
+        size_m = list(grown_m or soil_model.active_box_m(base) or ())
+        larger_m = [_round(BOX_RATIO * side_m) for side_m in size_m]
+        changes = {"coupling.crm.active_domain.type": "BOX", "coupling.crm.active_domain.size": larger_m}
+    larger = Level(f"{BOX_RATIO:g} times that", 0.0, changes, _load(variants, changes))
+    return [Level(f"{by([float(f'{side_m:.3g}') for side_m in size_m])} m", 1.0, {}, base), larger]
+
+
+def core_seconds(spec: Specification) -> float:
+    """A rough forecast, for one CPU core."""
+    steps = choose_steps([spec])
+    step_s = 0.0
+    if spec.terrain.type == "CRM":
+        step_s = PARTICLE_STEP_S * math.prod(soil_model.active_sites(spec))
+    elif spec.terrain.type == "GRANULAR":
+        step_s = granular.SPHERE_STEP_S * granular.sphere_count(spec)
+    elif spec.terrain.type == "SCM":
+        step_s = NODE_STEP_S * scm.step_work(spec)
+    return spec.passes * duration_s(spec) / steps.rig_s * (RIG_STEP_S + steps.terrain_substeps * step_s)
+
+
+def _spacings(variants: Variants, base: Specification, finer: int) -> list[Level]:
+    """If a spacing is refused, or comes to the same grid as its neighbour, the three move towards those that serve."""
+    if base.terrain.initial_bed is not None:
+        raise base.problem("terrain.initial_bed", "fixes the spacing; vary the others alone, with `--only step`")
+    is_sph = base.terrain.type == "CRM"
+    key, ratio = (soil_model.SPACING_KEY, SPH_RATIO) if is_sph else (scm.SPACING_KEY, SCM_RATIO)
+
+    def spacing_m(spec: Specification) -> float:
+        return spec.terrain.soil.solver.kernel.initial_spacing if is_sph else scm.grid_spacing_m(spec)
+
+    def levels(finest: int) -> Iterator[Level]:
+        for power in range(finest - 2, finest + 1):
+            # An SCM grid is the next finer one that fills the wheel's width, so its key is not rounded.
+            wanted_m = spacing_m(base) / ratio**power
+            changes = {key: _round(wanted_m) if is_sph else wanted_m} if power else {}
+            spec = _load(variants, changes) if changes else base
+            yield Level(f"{1e3 * spacing_m(spec):.3g} mm", spacing_m(spec), changes, spec)
+
+    refusals = []
+    for finest in sorted((2, 1, 0), key=lambda count: abs(count - finer)):
+        try:
+            found = list(levels(finest))
+            if len({level.size for level in found}) == 3:
+                return found
+        except SpecError as error:
+            refusals.append(error)
+    raise refusals[0]
+
+
+def _steps(variants: Variants, base: Specification) -> list[Level]:
+    """Particles get one shorter step only: they are costly, and too noisy to show an order in it."""
+    steps = choose_steps([base])
+    shortest_s = steps.rig_s / max(steps.terrain_substeps, steps.multibody_substeps)
+    has_particles = base.terrain.type in ("CRM", "GRANULAR")
+    levels = [Level(f"{shortest_s:.3g} s", shortest_s, {}, base)]
+    keys = ["simulation.time_step", "rig.solver.integrator.time_step"]
+    keys += ["terrain.crm.solver.integration.time_step"] * (base.terrain.type == "CRM")
+    for parts in (2,) if has_particles else (2, 4):
+        # Under `auto` the solver files' steps had no effect; now they would, if they were shorter.
+        changes = dict.fromkeys(keys, shortest_s / parts)
+        levels.append(Level(f"{shortest_s / parts:.3g} s", shortest_s / parts, changes, _load(variants, changes)))
+    return levels
+
+
+def _load(variants: Variants, changes: dict[str, Any]) -> Specification:
+    (case,), problems = load_cases(variants, designs.from_python([changes]), None)
+    if case.spec is None:
+        raise SpecError(problems)
+    return case.spec
+
+
+def _round(value: float) -> float:
+    return float(f"{value:.3g}")

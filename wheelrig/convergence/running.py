@@ -1,0 +1,85 @@
+"""Runs a convergence study as the cases of a sweep, which batches them and never computes one twice."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+from wheelrig.convergence import results, showing
+from wheelrig.convergence.plan import Level, Plan, boxes, plan_studies
+from wheelrig.convergence.results import Convergence, Run
+from wheelrig.output.atomic import replacing
+from wheelrig.output.console import Screen
+from wheelrig.output.folder import refusing
+from wheelrig.spec.loader import Variants
+from wheelrig.spec.overrides import Overrides
+from wheelrig.sweep import Case, run_cases
+from wheelrig.sweep.plan import PathLike
+from wheelrig.sweep.running import Options
+
+# Under the output folder, so that a study leaves the results of a run or a sweep of the same file where they are.
+FOLDER = "converge"
+
+
+def converge(
+    path: PathLike,
+    out_dir: PathLike | None = None,
+    *,
+    factors: Sequence[str] = (),
+    finer: int = 1,
+    overrides: Overrides = (),
+    data_dir: PathLike | None = None,
+    **options: Unpack[Options],
+) -> Convergence:
+    """What `wheelrig converge` does. With no `out_dir` it writes nothing and, unless `quiet` is False, is silent."""
+    plan = plan_studies(Variants(path, overrides, data_dir), factors, finer)
+    screen = Screen(quiet=out_dir is None if (quiet := options.get("quiet")) is None else quiet)
+    showing.show_plan(screen, plan)
+    studies, parent = dict(plan.studies), None if out_dir is None else Path(out_dir) / FOLDER
+    options["quiet"] = screen.quiet
+    cases: dict[str, Case] = {}
+
+    def run(levels: list[Level]) -> None:
+        wanted = {_key(level): level.changes for level in levels}
+        ran = run_cases(path, wanted.values(), parent, overrides=overrides, data_dir=data_dir, **options)
+        cases.update(zip(wanted, ran, strict=True))
+
+    # How far an AUTO box grows is known only when the base run has ended.
+    waits = "box" in studies and plan.base.terrain.type == "CRM" and plan.base.coupling.crm.active_domain.type == "AUTO"
+    started_s, base = time.monotonic(), Level("", 0.0, {}, plan.base)
+    run([base, *(level for factor, levels in studies.items() for level in levels if factor != "box" or not waits)])
+    if waits and cases[_key(base)].has_steady("sinkage"):
+        studies["box"] = _grown_boxes(plan, cases[_key(base)])
+        if limit_s := options.get("max_wall_time_s"):
+            # With no time left, a case that has ended before is still read.
+            options["max_wall_time_s"] = max(limit_s - (time.monotonic() - started_s), 1e-9)
+        run(studies["box"][1:])
+
+    runs = {
+        factor: [Run(level, cases.get(_key(level)) or Case(level.changes)) for level in levels]
+        for factor, levels in studies.items()
+    }
+    study = Convergence(plan.variants.name, cases[_key(base)], runs, parent and parent / plan.variants.name)
+    if study.folder:
+        _write(study, study.folder)
+    showing.show_study(screen, study)
+    return study
+
+
+def _key(level: Level) -> str:
+    return repr(level.changes)
+
+
+def _grown_boxes(plan: Plan, base: Case) -> list[Level]:
+    check = base.result.checks.get("active_box") if base.result else None
+    return boxes(plan.variants, plan.base, check and list(check.figures.values()))
+
+
+def _write(study: Convergence, folder: Path) -> None:
+    with refusing(folder):
+        if study.results:
+            with replacing(folder / results.FIGURE_FILE) as draft:
+                showing.draw(draft, study)
+        else:
+            (folder / results.FIGURE_FILE).unlink(missing_ok=True)
+        results.write_summary(study, folder)
