@@ -34,6 +34,14 @@ CASES = {
         ["simulation.end_time=0.3", "terrain.patch.length=10", "test.slip_ratio.base_speed=4", "test.time_delay=0"],
     ),
     "crm": ("crm", ["simulation.end_time=0.4"]),
+    "crm, 3 m of track": (
+        "crm",
+        [
+            "simulation.end_time=1.3",
+            "test.slip_ratio={value: 0.1, base_speed: 3}",
+            "terrain.crm.soil_properties.Young_modulus=3e5",
+        ],
+    ),
     "crm, 5 mm": ("crm", ["simulation.end_time=0.06", "terrain.crm.solver.kernel.initial_spacing=0.005"]),
 }
 

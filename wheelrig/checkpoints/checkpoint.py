@@ -47,7 +47,7 @@ class Checkpoint:
             raise self._refusal(str(error)) from error
         if (version := as_text(state["wheelrig_version"])) != __version__:
             raise self._refusal(f"was written by wheelrig {version}, and this is {__version__}")
-        theirs, ours = (zlib.decompress(each).splitlines() for each in (state["specifications"], self._identities))
+        theirs, ours = (zlib.decompress(each.data).splitlines() for each in (state["specifications"], self._identities))
         if len(theirs) != len(ours):
             raise self._refusal(f"holds {len(theirs)} runs, not {len(ours)}")
         for number, (their, our) in enumerate(zip(theirs, ours, strict=True), 1):

@@ -87,7 +87,7 @@ def claimed(folder: Path, own_batch: str | None = None) -> Iterator[None]:
     """Keep other runs out of the folder, unless one has it already: by its lock, or by that of a batch."""
     with locked(folder):
         require_usable(folder)
-        if (batch := summary_in(folder).get("batch", own_batch)) != own_batch:
+        if (batch := summary_in(folder).get("batch")) and batch != own_batch:
             with locked(folder.with_name(batch), in_use=folder):
                 pass
         yield

@@ -193,7 +193,7 @@ class Loop:
             simulated_s=counters["steps"] * simulation.steps.rig_s,
             steady_from_s=steady_from_s,
             counters=counters,
-            findings=partial(terrain.findings, world) if hasattr(terrain, "findings") else None,
+            findings=partial(terrain.findings, world) if terrain and hasattr(terrain, "findings") else None,
         )
         if self._within_tolerance[world]:
             return reached("completed", self._tolerance_reason())
