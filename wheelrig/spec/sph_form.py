@@ -80,6 +80,8 @@ class SphTerrain(Section):
     """Required; as `crm.solver`."""
     visualization: Any = None
     """As `crm.visualization`."""
+    soil: Any = None
+    """As in the other forms."""
     initial_bed: Any = None
     """As in the other forms."""
     simulation: Any = no_effect()
@@ -103,6 +105,5 @@ def to_inline_form(terrain: Node) -> Node:
     if dimensions is not None and isinstance(dimensions.value, list) and len(dimensions.value) == 3:
         patch = Node(dict(zip(("length", "width", "depth"), dimensions.value, strict=True)), dimensions.place)
     terrain.value = {"type": Node("CRM", left_over.place_of(["type"])), "patch": patch, "crm": Node(crm, place)}
-    if (bed := left_over.take("initial_bed")) is not None:
-        terrain.value["initial_bed"] = bed
+    terrain.value |= {key: node for key in ("soil", "initial_bed") if (node := left_over.take(key)) is not None}
     return left_over

@@ -1,9 +1,19 @@
 """The terrain file. One of `type: SPH` is rewritten on reading to the inline form, `type: CRM`."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, SerializerFunctionWrapHandler, ValidationInfo, field_validator, model_serializer
+from pydantic import (
+    AfterValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidationInfo,
+    field_validator,
+    model_serializer,
+)
 
+from wheelrig.soils.presets import PRESETS
+from wheelrig.spec import soil_names
 from wheelrig.spec.display import SoilVisualization
 from wheelrig.spec.fields import Friction, NonNegative, Positive, Section, no_effect, not_zero, word
 from wheelrig.spec.granular import Granular
@@ -84,9 +94,11 @@ class Terrain(Section):
 
     type: Annotated[Literal["RIGID", "SCM", "GRANULAR", "CRM", "SPH"], word()]
     """Only the section of the same name is read. SPH takes the keys of the next table, and reads back as CRM."""
+    preset: Annotated[str, AfterValidator(soil_names.known_name)] | None = Field(default=None, alias="soil")
+    """For CRM and SCM: a name from `wheelrig soil list`. It fills in what `soil_properties` or `scm` leaves out."""
     patch: Patch
     rigid: Rigid = Field(default_factory=Rigid)
-    scm: Scm = Field(default_factory=Scm)
+    scm: Scm = Field(default=None, validate_default=True)  # type: ignore[assignment]
     granular: Granular = Field(default_factory=Granular)
     crm: Crm | None = Field(default=None, validate_default=True)
     """Required for CRM."""
@@ -104,6 +116,28 @@ class Terrain(Section):
         """Of a bed."""
         assert self.patch.depth is not None
         return self.patch.depth
+
+    def notes(self) -> Iterator[str]:
+        """Start-up lines on the preset."""
+        if self.preset and self.type in ("CRM", "SCM"):
+            section = self.scm if self.type == "SCM" else self.soil.soil_properties
+            yield from soil_names.notes_on(PRESETS[self.preset], self.type, section)
+        elif self.preset:
+            yield f"terrain.soil has no effect on {self.type} terrain"
+
+    @field_validator("scm", mode="before")
+    @classmethod
+    def _scm_over_the_preset(cls, given: Any, info: ValidationInfo) -> Any:
+        given, name = {} if given is None else given, info.data.get("preset")
+        return soil_names.under(given, name, "SCM") if name and info.data.get("type") == "SCM" else given
+
+    @field_validator("crm", mode="before")
+    @classmethod
+    def _crm_over_the_preset(cls, given: Any, info: ValidationInfo) -> Any:
+        if not (info.data.get("preset") and info.data.get("type") == "CRM" and isinstance(given, dict)):
+            return given
+        soil = soil_names.under(given.get("soil_properties", {}), info.data["preset"], "CRM")
+        return given | {"soil_properties": soil}
 
     @field_validator("patch")
     @classmethod
