@@ -39,8 +39,11 @@ class Terrain(Protocol):
     def restore(self, state: State) -> None:
         """Make a freshly built terrain go on, with the same bits, from where `state` was taken."""
 
-    def view(self, world: int) -> dict[str, np.ndarray]:
-        """The terrain as it stands, in world coordinates, for pictures and field files. Each kind has its own keys."""
+    def view(self, world: int, whole: bool = False) -> dict[str, np.ndarray]:
+        """The terrain as it stands, in world coordinates, for pictures and field files. Each kind has its own keys.
+
+        `whole` adds the ground that is stored on the host.
+        """
 
     def bed(self, world: int) -> State:
         """The ground as the run has left it, relative to the patch's rear corner."""

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -72,9 +72,16 @@ class Sequence:
         if not span_s > 0:
             return 0
         # Uneven samples cannot keep in step with a periodic function, and are densest where a long run's changes are.
-        speeds = [speed(time_s) for time_s in span_s * np.linspace(0, 1, _DIRECTION_SAMPLES) ** math.pi]
+        speeds = samples(speed, span_s, _DIRECTION_SAMPLES, power=math.pi)
         least, most = min(speeds), max(speeds)
         return -1 if least < 0 and most <= -_ROUNDING * least else int(most > 0 and -least <= _ROUNDING * most)
+
+
+@lru_cache(maxsize=16)
+def samples(function: Function, span_s: float, count: int, power: float = 1.0) -> tuple[float, ...]:
+    """Its values from 0 to `span_s`, at even steps of t^(1/power), and only once where it has become constant."""
+    times_s = span_s * np.linspace(0, 1, count) ** power
+    return tuple(map(function, times_s[: np.searchsorted(times_s, function.constant_from_s()) + 1].tolist()))
 
 
 def steps_to_reach(time_s: float, rig_step_s: float) -> float:

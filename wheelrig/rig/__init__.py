@@ -1,7 +1,9 @@
 """The rig as a mechanism that is ready to run, and the place of the terrain under it."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,8 +18,8 @@ from wheelrig.sequence import Sequence, plan_sequence, refuse_slip_angle_jumps
 from wheelrig.spec import Specification
 from wheelrig.terrains import Placement, kind_of
 
-_FORECAST_SAMPLES = 1000
-_FORECAST_SPANS_S = (1.0, 10.0, 100.0, 1e3, 1e4, 1e5)
+_FORECAST_SAMPLES = 200
+_FORECAST_SPANS_S = (0.0, 1.0, 10.0, 100.0, 1e3, 1e4, 1e5)
 
 
 @dataclass(frozen=True)
@@ -36,17 +38,22 @@ class Rig:
         """When the carrier's motor will bring the wheel to an end of the patch; infinite if that is not known."""
         speed, (rear_m, front_m) = self.sequence.carrier.function, self.ground.hub_range_x_m
         from_s, from_m = 0.0, self.placement.hub_x_m
-        for to_s in _FORECAST_SPANS_S:
-            interval_s = (to_s - from_s) / _FORECAST_SAMPLES
-            for sample in range(_FORECAST_SAMPLES):
-                speed_m_s = speed(from_s + (sample + 0.5) * interval_s)
-                to_m = from_m + speed_m_s * interval_s
-                if not rear_m < to_m < front_m:
-                    left_m = (front_m if speed_m_s > 0 else rear_m) - from_m
-                    return self.sequence.start_s + from_s + sample * interval_s + left_m / speed_m_s
-                from_m = to_m
-            from_s = to_s
+        for to_s in _forecast_times_s(speed.constant_from_s()):
+            speed_m_s = speed(from_s if math.isinf(to_s) else (from_s + to_s) / 2)
+            if speed_m_s and from_s + (left_s := ((front_m if speed_m_s > 0 else rear_m) - from_m) / speed_m_s) <= to_s:
+                return self.sequence.start_s + from_s + left_s
+            from_s, from_m = to_s, from_m + speed_m_s * (to_s - from_s)
         return math.inf
+
+
+def _forecast_times_s(constant_from_s: float) -> Iterator[float]:
+    """The ends of ever longer intervals, and one without end from where the speed is constant."""
+    for from_s, to_s in pairwise(_FORECAST_SPANS_S):
+        for time_s in np.linspace(from_s, to_s, _FORECAST_SAMPLES + 1)[1:].tolist():
+            yield time_s
+            if time_s >= constant_from_s:
+                yield math.inf
+                return
 
 
 def build_rig(spec: Specification, rig_step_s: float) -> Rig:

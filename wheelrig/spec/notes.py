@@ -12,6 +12,13 @@ from wheelrig.spec.tree import Node, split
 
 _SPEEDS = ("longitudinal_speed", "angular_speed")
 _FUNCTIONS = (*_SPEEDS, "slip_angle")
+_FRICTION_KEYS = ("mu_fric_s", "mu_fric_2", "mu_I0", "average_diam", "cohesion_coefficient", "cohesion")
+_CAM_CLAY_KEYS = ("mcc_M", "mcc_kappa", "mcc_lambda", "mcc_v_lambda", "mcc_OCR")
+_SHIFTING_KEYS = {
+    "XSPH": ["xsph_eps"],
+    "PPST": ["ppst_push", "ppst_pull"],
+    "DIFFUSION": ["diffusion_A", "diffusion_AFSM", "diffusion_AFST"],
+}
 # The note lists keys under these, to stay short.
 _HEADINGS = ("rig.solver", "rig.model", "terrain.crm.solver", "terrain.crm.soil_properties", "terrain.model.model")
 
@@ -64,7 +71,9 @@ def _superseded_keys(spec: Specification) -> Iterator[str]:
     solver = spec.terrain.crm.solver
     if spec.simulation.time_step == "auto" or solver.integration.use_variable_time_step:
         yield "terrain.crm.solver.integration.time_step"
-    for method, keys in (("XSPH", ["xsph_eps"]), ("PPST", ["ppst_push", "ppst_pull"])):
+    is_cam_clay = spec.terrain.crm.soil_properties.rheology_model == "MCC"
+    yield from (f"terrain.crm.soil_properties.{key}" for key in (_FRICTION_KEYS if is_cam_clay else _CAM_CLAY_KEYS))
+    for method, keys in _SHIFTING_KEYS.items():
         if method not in solver.particle_shifting.shifting_method:
             yield from (f"terrain.crm.solver.particle_shifting.shifting_{key}" for key in keys)
 
