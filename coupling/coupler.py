@@ -7,8 +7,9 @@ from mbs import History, System
 
 # Long enough to hide the wait for a GPU, short enough that joints turn little within it.
 EXCHANGE_S = 0.01
-MEMORY = lambda c: 0.5  # noqa: E731
-SPLIT = lambda c: len(c.system.watched)  # noqa: E731
+# With several bodies, the expected impulses move this share of the way to the last ones. Each body is given only its
+# share of a correction, and on stiff ground a quick memory of those would build up until the bodies rocked.
+SHARED_MEMORY = 0.1
 
 
 class Coupler:
@@ -29,7 +30,7 @@ class Coupler:
         self.steps_per_exchange = max(1, round(exchange_s / system.step_s))
         self._anticipates = anticipates
         self._expected = np.zeros((len(system.running), len(system.watched), 6))  # impulses in one rig step
-        self._memory_share = MEMORY(self)
+        self._memory_share = 1.0 if len(system.watched) == 1 else SHARED_MEMORY
 
     def exchange(self) -> tuple[History, Array]:
         """Advance by K rig steps. Return the state after each, and the terrain's impulses in each, (K, W, B, 6)."""
@@ -43,7 +44,7 @@ class Coupler:
         twist_change[0] -= start["twist"] * system.running[:, None, None]
         if expected is not None:
             # Each body's copy is moved as if the others pushed along with it, or together they would overshoot.
-            inverse_mass *= SPLIT(self)
+            inverse_mass *= len(system.watched)
             twist_change -= (inverse_mass @ expected[..., None])[..., 0]
         drive = Drive(
             position_m=start["position_m"].copy(),

@@ -9,7 +9,7 @@ from wheelrig.sequence import plan_sequence
 from wheelrig.spec import Specification
 from wheelrig.terrains import choose_steps, kind_of
 
-# For a wheel whose answer to the terrain depends on its own motion, or on another wheel's.
+# For a wheel whose answer to the terrain depends on its own motion, through a spring or a motor's curve.
 SHORT_EXCHANGE_S = 0.002
 
 
@@ -32,10 +32,11 @@ def batch_key(spec: Specification) -> Hashable:
 
 
 def exchange_s(spec: Specification) -> float:
-    """The longest time for which the terrain may move the wheels on its own."""
-    is_exact = not spec.answers_with_its_motion or spec.wheel.tire
-    # Rigid ground answers within one step, so any drift of its copy of a wheel comes back as a blow.
-    return EXCHANGE_S if is_exact else 0.0 if spec.terrain.type == "RIGID" else SHORT_EXCHANGE_S
+    """The longest time for which the terrain may move the wheels on its own; it always takes one rig step."""
+    if spec.wheel.tire or not spec.answers_with_its_motion:
+        return EXCHANGE_S
+    # One wheel moves another at once, and rigid ground answers the least drift of its copy of a wheel with a blow.
+    return 0.0 if len(spec.wheels) > 1 or spec.terrain.type == "RIGID" else SHORT_EXCHANGE_S
 
 
 def refuse_unlike_rigs(specs: Sequence[Specification], layouts: Sequence[Layout]) -> None:

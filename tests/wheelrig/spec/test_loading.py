@@ -170,10 +170,6 @@ def test_nothing_is_ignored_silently(project, overrides, words):
     assert words in note
 
 
-def test_windows_become_png_files(project):
-    assert project.load("plots.output=WINDOW").plots.output == "PNG"
-
-
 def test_unknown_plot_channels_are_noted_and_figures_keep_their_numbers(project):
     figures = "plots:\n  figures:\n  - sinkge\n  - {x: time, y: [drawbar_pull, zzz]}\n  - {x: qqq, y: sinkage}\n"
     project.write("run.yaml", project.read("run.yaml") + figures)

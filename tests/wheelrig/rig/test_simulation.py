@@ -5,101 +5,31 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-import yaml
 from scipy.spatial.transform import Rotation
 
 from coupling.interface import TerrainError
+from tests.wheelrig.rig.analytic import (
+    FRICTION,
+    LOAD_N,
+    RADIUS_M,
+    SLIDING_M_S,
+    SPIN_INERTIA,
+    START_S,
+    STEP_S,
+    STIFFNESS_N_M,
+    WHEEL_KG,
+    WIDTH_M,
+    G,
+    Ground,
+    constant,
+    finish,
+    run,
+    run_batch,
+)
 from wheelrig.channels import CHANNELS
 from wheelrig.rig import build_rig
-from wheelrig.simulation import Simulation, SimulationError
-from wheelrig.spec import SpecError, load
-from wheelrig.terrains import choose_steps
-from wheelrig.terrains.crm import landing_gap_m
-
-NAMES = ["time", *(channel.name for channel in CHANNELS)]
-STEP_S, G, LOAD_N, WHEEL_KG, SPIN_INERTIA, RADIUS_M, WIDTH_M = 1e-3, 9.8, 490.0, 5.0, 0.2, 0.25, 0.2
-STIFFNESS_N_M, FRICTION, SLIDING_M_S = 1e5, 0.5, 0.1
-START_S = 0.02 + 0.096 + 0.1  # settling, a gap of 48 mm at 0.5 m/s, and the delay
-WHEEL = {"radius": 0.23, "grouser_height": 0.02, "width": WIDTH_M, "mass": WHEEL_KG, "inertia": [0.12, 0.2, 0.12]}
-FILE = {
-    "chrono-version": "10.0",
-    "type": "WHEEL_RIG",
-    "rig": {
-        "model": {"type": "CUSTOM", "assembly": "Viper_wheel", "parameters": WHEEL},
-        "rig": {"normal_load": LOAD_N},
-        "solver": {"contact_method": "NSC", "integrator": {"type": "HHT", "time_step": STEP_S}},
-    },
-    "terrain": {
-        "type": "CRM",
-        "patch": {"length": 2.0, "width": 0.6, "depth": 0.2},
-        "crm": {"solver": {"kernel": {"initial_spacing": 0.02}}},
-    },
-    "test": {"mode": "TEST", "settling_time": 0.02, "drop_speed": 0.5, "time_delay": 0.1},
-    "simulation": {"time_step": STEP_S, "end_time": 0.6},
-}
-
-
-def constant(value):
-    return {"type": "CONSTANT", "value": value}
-
-
-class Ground:
-    """A spring and a damper under the hub, with friction μ N tanh(sliding speed / 0.1 m/s) one radius below it."""
-
-    def __init__(self, specs, stiffness_n_m=STIFFNESS_N_M, damping_n_s_m=3e3):
-        self.step_s = choose_steps(specs).rig_s
-        self.touch_z_m = np.array([[-0.4 - landing_gap_m(spec)] for spec in specs])
-        self.stiffness_n_m, self.damping_n_s_m = stiffness_n_m, damping_n_s_m
-        self.motions, self.impulses, self.retired = [], [], []
-
-    def advance(self, motion):
-        position, twist = motion.position_m.copy(), motion.twist.copy()
-        impulses = np.zeros(motion.free_acceleration.shape)
-        for k, impulse in enumerate(impulses):
-            depth = self.touch_z_m - position[..., 2]
-            normal = np.maximum(self.stiffness_n_m * depth - self.damping_n_s_m * twist[..., 2], 0) * (depth > -1e-9)
-            traction = FRICTION * normal * np.tanh((RADIUS_M * twist[..., 4] - twist[..., 0]) / SLIDING_M_S)
-            impulse[..., 0], impulse[..., 2], impulse[..., 4] = traction, normal, -RADIUS_M * traction
-            impulse *= self.step_s
-            twist += motion.free_acceleration[k] * self.step_s + (motion.inverse_mass[k] @ impulse[..., None])[..., 0]
-            position += twist[..., :3] * self.step_s
-        self.motions.append(motion)
-        self.impulses.append(impulses)
-        return impulses
-
-    def retire(self, world):
-        self.retired.append(world)
-
-    def faults(self):
-        return {}
-
-    def counters(self, world):
-        return {"calls": len(self.motions)}
-
-
-@pytest.fixture
-def specify(tmp_path):
-    """A specification from changes to the `test` section, and to other keys by dotted name."""
-
-    def build(others=(), **test):
-        path = tmp_path / "case.yaml"
-        path.write_text(yaml.safe_dump(FILE | {"test": FILE["test"] | test}))
-        return load(path, others)
-
-    return build
-
-
-def run_batch(specs, **ground_settings):
-    ground = Ground(specs, **ground_settings)
-    simulation, pieces = Simulation(specs, terrain=ground), []
-    while not simulation.finished:
-        pieces.append(simulation.advance())
-    tables = [dict(zip(NAMES, np.concatenate(rows).T, strict=True)) for rows in zip(*pieces, strict=True)]
-    return tables, simulation, ground
-
-
-def run(spec, **ground_settings):
-    return run_batch([spec], **ground_settings)[0][0]
+from wheelrig.simulation import Simulation, SimulationError, batch_key
+from wheelrig.spec import SpecError
 
 
 def test_sequence_of_settling_drop_delay_and_measuring(specify):
@@ -371,3 +301,27 @@ def test_jumps_are_allowed_in_a_speed_and_after_the_end(specify):
 def test_empty_batch_is_refused():
     with pytest.raises(ValueError, match="at least one"):
         Simulation([])
+
+
+def test_a_world_whose_terrain_fails_or_that_is_stopped_ends_alone(specify):
+    class Bursting(Ground):
+        def faults(self):
+            return {1: "the soil burst"} if len(self.motions) > 3 else {}
+
+    specs = [specify()] * 3
+    simulation = Simulation(specs, terrain=Bursting(specs))
+    simulation.advance()
+    simulation.stop(2, "enough is known")
+    ends_s = [out["time"][-1] if len(out["time"]) else None for out in finish(simulation)]
+    assert ends_s == [pytest.approx(0.6), pytest.approx(0.03), None]
+    assert [simulation.failed(world) for world in range(3)] == [False, True, False]
+    assert [simulation.end_reason(world) for world in (1, 2)] == ["at t = 0.03 s, the soil burst", "enough is known"]
+
+
+def test_only_runs_with_the_same_steps_parts_and_channels_share_a_key(specify):
+    usual, marked = specify(), specify({"rig.markers.tip.body": "wheel"})
+    assert batch_key(usual) == batch_key(specify(mode="DROP", normal_load=100, slope=3))
+    others = [specify({"simulation.time_step": 5e-4}), specify(passes=2), marked]
+    assert len({batch_key(spec) for spec in (usual, *others)}) == 4
+    with pytest.raises(SpecError, match="same parts and channels"):
+        Simulation([usual, marked])
