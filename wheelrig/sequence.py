@@ -99,7 +99,7 @@ def plan_sequence(spec: Specification, gap_m: float, rig_step_s: float) -> Seque
     # The lift lets go between two rig steps, since the terrain is told of one inverse mass for each.
     lowering_s = rig_step_s * steps_to_reach(test.settling_time, rig_step_s)
     landing_s = lowering_s + rig_step_s * steps_to_reach(gap_m / test.drop_speed, rig_step_s)
-    cue, later_cue = _cues(spec, lowering_s, landing_s)
+    cue, later_cue = _cues(spec, lowering_s, landing_s, rig_step_s)
     cued = cue is not None
     start_s = test.time_delay + (0.0 if cued else landing_s)
     released_s = math.inf if cued else landing_s
@@ -130,13 +130,18 @@ def plan_sequence(spec: Specification, gap_m: float, rig_step_s: float) -> Seque
     )
 
 
-def _cues(spec: Specification, lowering_s: float, landing_s: float) -> tuple[Cue | None, Cue | None]:
+def _cues(spec: Specification, lowering_s: float, landing_s: float, rig_step_s: float) -> tuple[Cue | None, Cue | None]:
     """A sprung wheel is lowered until it carries the load. So is any in a rut, whose depth is not known."""
     if not spec.has_linkage and spec.passes == 1:
         return None, None
     at_touch = Cue(math.inf, latest_s=landing_s)
+    load_n, tire = spec.normal_load_n, spec.wheel.tire
+    if tire and spec.has_linkage and (last_m := tire.deflection_m(load_n) - tire.deflection_m(0.99 * load_n)):
+        # The cue follows the step that passed its force, so on a stiff tire it must be sought one step earlier.
+        stiffness_n_m = 0.01 * load_n / last_m
+        load_n = max(load_n - stiffness_n_m * spec.test.drop_speed * rig_step_s, load_n / 2)
     # Rigid ground cannot push on a rigid wheel that is held.
-    under_load = Cue(spec.normal_load_n, lowering_s) if spec.wheel.tire or spec.terrain.type != "RIGID" else at_touch
+    under_load = Cue(load_n, lowering_s) if tire or spec.terrain.type != "RIGID" else at_touch
     return under_load if spec.has_linkage and len(spec.wheels) == 1 else at_touch, under_load
 
 

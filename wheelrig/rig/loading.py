@@ -1,15 +1,18 @@
 """Prepares a linkage for a test: holds its travel, finds its loaded equilibrium, and maps its steering."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from mbs import MechanismError, Servo, Statics, System
+from mbs import Drive, MechanismError, Servo, Statics, System
 from mbs.linkage import rotation_of
 from mbs.records import Records
 from wheelrig.rig.frame import CHASSIS, Hub, Layout, Z, slip_and_camber_rad
-from wheelrig.sequence import Sequence
+from wheelrig.sequence import Sequence, samples
 from wheelrig.spec import Specification
 
 # The loaded travel is sought in these steps, so that it is the first one on the way from the design position.
@@ -20,6 +23,8 @@ LEAST_MOBILITY = 1e-9
 # A step in the steering input is spread at this speed, since the wheel would otherwise strike the terrain sideways.
 RACK_SPEED_M_S = 1.0
 PIVOT_SPEED_RAD_S = 10.0
+# Over which the steering of a run with no end time is checked.
+_SPAN_S = 1000.0
 
 
 def settle(spec: Specification, sequence: Sequence, layout: Layout) -> Records:
@@ -42,10 +47,8 @@ def settle(spec: Specification, sequence: Sequence, layout: Layout) -> Records:
             f"the camber {math.degrees(camber_rad):.3f}°; the wheel is held so until it carries the load"
         )
     if layout.steering and sequence.steering and heading is not None:
-        servo = _servo(spec, layout, statics, heading, held)
-        most_rate = PIVOT_SPEED_RAD_S if layout.steering.turns else RACK_SPEED_M_S
-        drive = replace(sequence.steering, absolute=True, most_rate=most_rate, servo=servo)
-        rig.set_drive(layout.steering.motor, drive)
+        mapped = partial(statics.servo, layout.steering.motor, heading, held)
+        rig.set_drive(layout.steering.motor, _steering_drive(spec, sequence, layout, mapped))
     rig.start_from(pose)
     return pose.bodies
 
@@ -62,36 +65,37 @@ def _loaded_travel_m(spec: Specification, statics: Statics, hold: int, hub: int)
     def excess_n(travel_m: float) -> float:
         return float(statics.solve({hold: travel_m}).motors["force"][hold]) - spec.normal_load_n
 
-    travel_m, before_n = 0.0, excess_n(0.0)
-    step_m = -math.copysign(SEARCH_STEP_M, before_n)
-    try:
-        while abs(travel_m) < MOST_TRAVEL_M:
+    tried = [(excess_n(0.0), 0.0)]
+    step_m = -math.copysign(SEARCH_STEP_M, tried[0][0])
+    with suppress(MechanismError):  # the end of the linkage's reach
+        while abs(tried[-1][1]) < MOST_TRAVEL_M:
+            before_n, travel_m = tried[-1]
             if (after_n := excess_n(travel_m + step_m)) * before_n <= 0:
                 excess_n(travel_m + step_m * before_n / (before_n - after_n) if before_n else travel_m)
-                pose = statics.solve({hold: None}, {hub: spec.normal_load_n * Z})
-                return float(pose.motors["travel"][hold])
-            travel_m, before_n = travel_m + step_m, after_n
-        limit = "where the search ends"
-    except MechanismError as error:
-        limit = f"beyond which {error}"
+                return float(statics.solve({hold: None}, {hub: spec.normal_load_n * Z}).motors["travel"][hold])
+            tried.append((after_n, travel_m + step_m))
+    nearest_n, travel_m = min(tried, key=lambda each: abs(each[0]))
     raise spec.problem(
         spec.load_key,
-        f"the suspension has no equilibrium under {spec.normal_load_n:.4g} N: it still carries "
-        f"{before_n + spec.normal_load_n:.4g} N at a travel of {travel_m:.2f} m, {limit}",
+        f"the suspension has no equilibrium under {spec.normal_load_n:.4g} N: the {'most' if step_m > 0 else 'least'} "
+        f"that it carries is {nearest_n + spec.normal_load_n:.4g} N, at a travel of {travel_m:.2f} m",
     )
 
 
-def _servo(spec: Specification, layout: Layout, statics: Statics, heading: int, held: dict[int, float]) -> Servo | None:
-    """What turns the steering function into the actuator's position, within the vehicle's limit."""
-    steering, vehicle = spec.test.steering, spec.rig.vehicle
-    assert steering is not None and layout.steering is not None
-    if steering.input == "ACTUATOR" and vehicle is None:
-        return None
-    corrects = steering.input == "ANGLE" and steering.feedback is not None and steering.feedback.enabled
-    time_constant_s = max(steering.feedback.time_constant, 1e-9) if corrects and steering.feedback else math.inf
+def _steering_drive(spec: Specification, sequence: Sequence, layout: Layout, mapped: Callable[[float], Servo]) -> Drive:
+    """`mapped` sweeps the actuator, and gives a servo with a time constant."""
+    steering, vehicle, actuator, drive = spec.test.steering, spec.rig.vehicle, layout.steering, sequence.steering
+    assert steering and actuator and drive
+    drive = replace(drive, absolute=True, most_rate=PIVOT_SPEED_RAD_S if actuator.turns else RACK_SPEED_M_S)
+    if steering.input == "ACTUATOR" and actuator.turns and vehicle is None:
+        return drive
+    feedback = steering.feedback if steering.input == "ANGLE" else None
+    time_constant_s = max(feedback.time_constant, sequence.rig_step_s) if feedback and feedback.enabled else math.inf
     try:
-        servo = statics.servo(layout.steering.motor, heading, held=held, time_constant_s=time_constant_s)
+        servo = mapped(time_constant_s)
     except MechanismError as error:
+        if steering.input == "ACTUATOR":
+            return drive  # It may well steer another wheel.
         raise spec.problem("test.steering", f"the actuator does not steer {layout.hubs[0].name}: {error}") from error
 
     order = np.argsort(servo.readings)
@@ -99,11 +103,18 @@ def _servo(spec: Specification, layout: Layout, statics: Statics, heading: int, 
     limit_rad = math.radians(vehicle.max_turning_angle) if vehicle else math.inf
     within_rad = np.unique(np.clip(angles_rad, -limit_rad, limit_rad))
     positions = np.interp(within_rad, angles_rad, positions)
-    layout.notes.append(
-        f"Steering: from {math.degrees(within_rad[0]):.3g}° to {math.degrees(within_rad[-1]):.3g}°, with the actuator "
-        f"from {positions[0]:.3g} to {positions[-1]:.3g} {'rad' if layout.steering.turns else 'm'}; it stops there"
+    reach = (
+        f"from {math.degrees(within_rad[0]):.3g}° to {math.degrees(within_rad[-1]):.3g}°, with the actuator from "
+        f"{positions[0]:.3g} to {positions[-1]:.3g} {'rad' if actuator.turns else 'm'}"
     )
+    ends = (positions.min(), positions.max())
+    if steering.input == "ACTUATOR" and vehicle is None:
+        wanted = samples(drive.function, max(0.0, min(sequence.end_time_s - sequence.start_s, _SPAN_S)), 1000, math.pi)
+        if beyond := [value for value in wanted if not ends[0] <= value <= ends[1]]:
+            message = f"reaches {max(beyond, key=abs):.3g} m, where the linkage may flip over; it steers {reach}"
+            raise spec.problem("test.steering.function", message)
+        return drive
+    layout.notes.append(f"Steering: {reach}; it stops there")
     if steering.input == "ACTUATOR":
-        ends = tuple(sorted((positions[0], positions[-1])))
-        return Servo(heading, ends, ends)
-    return replace(servo, positions=tuple(positions), readings=tuple(within_rad))
+        return replace(drive, servo=Servo(servo.gauge, ends, ends))
+    return replace(drive, servo=replace(servo, positions=tuple(positions), readings=tuple(within_rad)))

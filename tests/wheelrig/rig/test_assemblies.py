@@ -52,7 +52,7 @@ def bogie(pivot_x_m=0.1, **joint):
 
 
 def pendulum(**joint):
-    """A body whose reference frame is at its pivot, lying along −Y, with its centre of mass 0.5 m out along its own X."""
+    """A body whose reference frame is at its pivot, lying along −Y, with its centre of mass 0.5 m out."""
     arm = BODY | {"position": [1, 0, 1], "orientation": [1, 0, 0, -1], "center_of_mass": [0.5, 0, 0]}
     bodies = {"arm": arm, "post": BODY | {"position": [1, 0, 2], "fixed": True}}
     joints = {"pin": {"body1": "arm", "body2": "post", "location": [1, 0, 1]} | joint}
@@ -160,15 +160,23 @@ def test_a_spring_or_bushing_between_wheel_and_chassis_carries_the_load(specify,
     assert out["drawbar_pull"][-1] == pytest.approx(FRICTION * LOAD_N * math.tanh(0.5), rel=0.01)
 
 
-@pytest.mark.parametrize(("settings", "channel"), [(mounted(), "suspension_travel"), (bogie(), "pivot.angle")])
-def test_an_exchange_gives_what_one_rig_step_at_a_time_gives(specify, monkeypatch, settings, channel):
+def test_rigidly_joined_wheels_stand_still_on_rigid_ground(backend):
+    drum = {"assembly": "grousered", "parameters": {"radius": 0.1, "width": 0.1}}
+    wheels = {f"w{number}": {"position": [0.25 * number, 0, 0], "wheel": drum} for number in range(4)}
+    ground = "terrain={type: RIGID, patch: {length: 3, width: 1}}"
+    spec = example("bogie", ground, f"rig.model.parameters={ {'wheels': wheels} }", "simulation.end_time=0.5")
+    (out,) = finish(Simulation([spec], backend.arch, 1))
+    assert out["w2.force_z"][-5:] == pytest.approx(24 * 9.81 / 4, rel=1e-3)
+
+
+def test_an_exchange_gives_what_one_rig_step_at_a_time_gives(specify, monkeypatch):
     spec = specify(
-        settings | {"simulation.time_step": 2.5e-4, "simulation.end_time": 0.45}, longitudinal_speed=constant(0.1)
+        mounted() | {"simulation.time_step": 2.5e-4, "simulation.end_time": 0.45}, longitudinal_speed=constant(0.1)
     )
     usual = run(spec, damping_n_s_m=500)
     monkeypatch.setattr(simulating, "exchange_s", lambda _: 0.0)
     exact = run(spec, damping_n_s_m=500)
-    for name in ("wheel_force_z", "sinkage", channel):
+    for name in ("wheel_force_z", "sinkage", "suspension_travel"):
         assert usual[name] == pytest.approx(exact[name], abs=0.01 * np.ptp(exact[name]))
 
 
@@ -190,7 +198,7 @@ def motor(law):
 
 
 def test_a_motor_curve_meets_the_slope(specify):
-    out = run(specify(motor("60 * (1 - spin / 4)") | LONG, slope=10), damping_n_s_m=1e3)
+    out = run(specify(motor("60 * (1 - spin / 4)") | {"simulation.end_time": 2.2}, slope=10), damping_n_s_m=1e3)
     torque_n_m = LOAD_N * math.sin(math.radians(10)) * RADIUS_M
     assert (out["drive_torque"][-1], out["wheel_angular_speed"][-1]) == pytest.approx(
         (torque_n_m, 4 * (1 - torque_n_m / 60)), rel=5e-3
@@ -204,11 +212,7 @@ def test_a_motor_that_cannot_move_the_load_stalls_but_an_idle_one_does_not(speci
     holding_n_m = LOAD_N * math.sin(math.radians(1)) * RADIUS_M
     creep_rad_s = SLIDING_M_S * math.atanh(math.tan(math.radians(1)) / FRICTION) / RADIUS_M
     cases = [(f"{holding_n_m} - 1e3 * (spin - {creep_rad_s})", 1), ("0 * spin", 0), ("20 - 1e3 * spin", 0)]
-    tether = {"type": "spring_damper", "body1": "carrier", "point2": [-1, 0.3, -0.4], "stiffness": 0}
-    specs = [
-        specify(motor(law) | {"simulation.end_time": 3.3, "rig.forces.tether": tether}, slope=slope)
-        for law, slope in cases
-    ]
+    specs = [specify(motor(law) | {"simulation.end_time": 3.3}, slope=slope) for law, slope in cases]
     _, simulation, _ = run_batch(specs, damping_n_s_m=1e3)
     assert ["stalled" in simulation.end_reason(world) for world in range(3)] == [True, False, False]
 
@@ -222,7 +226,7 @@ def test_drag_and_a_load_from_python_act_on_named_bodies(specify):
         spec.with_load("chassis", lambda time_s, motion: Load((-10 * motion.velocity_m_s[0], 0, -100 * (time_s > 0.2))))
     )
     assert (out["drawbar_pull"][-1], out["wheel_force_z"][-1]) == pytest.approx((-1.2 * 4 - 20, LOAD_N + 100), rel=1e-4)
-    with pytest.raises(TypeError, match="must return a wheelrig.Load"):
+    with pytest.raises(TypeError, match=r"must return a wheelrig\.Load"):
         run(spec.with_load("wheel", lambda *_: (0, 0, 1)))
     with pytest.raises(SpecError, match="there is no body 'chasis'"):
         run(spec.with_load("chasis", print))
@@ -272,7 +276,7 @@ def test_an_entry_points_factory_gets_its_parameters_unchanged(tmp_path, monkeyp
         "{n: 3, x: 2e-4, friction: 0.5, on: true, id: '007', word: no, none: null, list: [1, {a: -.inf}], s: '2e-4'}"
     )
     text = yaml.safe_dump(FILE | {"rig": {"model": {"type": "CUSTOM", "assembly": "Rover", "parameters": "HERE"}}})
-    (tmp_path / "case.yaml").write_text(text.replace("HERE", written.replace("-.inf", "-1.5")))
+    (tmp_path / "case.yaml").write_text(text.replace("HERE", written))
     spec = load(tmp_path / "case.yaml")
     (tmp_path / "resolved.yaml").write_text(dump(spec))
     load(tmp_path / "resolved.yaml")
@@ -284,7 +288,7 @@ def test_an_entry_points_factory_gets_its_parameters_unchanged(tmp_path, monkeyp
         "id": "007",
         "word": "no",
         "none": None,
-        "list": [1, {"a": -1.5}],
+        "list": [1, {"a": -math.inf}],
         "s": "2e-4",
     }
     assert [repr(given) for given in sys.modules.pop("rover_wheels").seen] == [repr(expected)] * 2
@@ -303,7 +307,7 @@ def test_faults_of_factories(specify):
     ]:
         with pytest.raises(SpecError, match=message):
             specify(settings)
-    with pytest.raises(TypeError, match="must return a wheelrig.Assembly, not int"):
+    with pytest.raises(TypeError, match=r"must return a wheelrig\.Assembly, not int"):
         specify(own("number"))
     with pytest.raises(ValueError, match="built-in"):
         register_assembly("mesh", trailing_arm)

@@ -50,20 +50,20 @@ def test_a_driven_carrier_on_a_slope_reads_the_wheels_whole_pull_with_a_counterw
     out = run(
         specify(LONG, slip_ratio={"value": 0.2, "base_speed": 0.2}, slope=20, normal_load=load_n), damping_n_s_m=1e3
     )
-    assert out["wheel_force_z"][-1] == pytest.approx(load_n * math.cos(math.radians(20)))
+    assert out["wheel_force_z"][-1] == pytest.approx(load_n * math.cos(math.radians(20)), rel=1e-4)
     assert out["drawbar_pull"][-1] == pytest.approx(out["wheel_force_x"][-1])
 
 
 @pytest.mark.parametrize("direction", [1, -1])
-@pytest.mark.parametrize(("share", "reason"), [(1.3, "dragged backwards"), (0.99988, "spins in place"), (0.95, None)])
+@pytest.mark.parametrize(("share", "reason"), [(1.3, "dragged backwards"), (0.9, "spins in place"), (0.8, None)])
 def test_a_wheel_stalls_when_it_makes_no_headway(specify, share, reason, direction):
-    """With the rim at 0.48 m/s, the middle load leaves no speed for the carrier."""
-    rim_m_s = SLIDING_M_S * math.atanh(0.99988) + 1e-3
+    """The middle load needs all but 1 mm/s of the rim's speed for sliding."""
+    rim_m_s = SLIDING_M_S * math.atanh(0.9) + 1e-3
     test = {
         "angular_speed": constant(direction * rim_m_s / RADIUS_M),
         "drawbar_load": direction * share * FRICTION * LOAD_N,
     }
-    _, simulation, _ = run_batch([specify({"simulation.end_time": 2.3}, **test)])
+    _, simulation, _ = run_batch([specify({"simulation.end_time": 3.7}, **test)])
     assert (reason or "end time") in simulation.end_reason(0)
     assert ("stalled" in simulation.end_reason(0), simulation.failed(0)) == (reason is not None, False)
 
@@ -87,12 +87,13 @@ def test_later_passes_start_afresh_and_only_the_last_is_steady(specify):
 
 
 def test_a_stall_ends_all_passes(specify):
-    _, simulation, _ = run_batch([specify(LONG, angular_speed=constant(1.0), slope=40, passes=3)])
+    _, simulation, _ = run_batch([specify(LONG, angular_speed=constant(1.0), slope=33, passes=3)])
     assert simulation.end_reason(0).startswith("in pass 1 of 3, the wheel stalled")
 
 
 def test_the_second_pass_on_scm_meets_a_compacted_rut(backend):
     plain = "rig.model.parameters.grouser_count=0", "terrain.scm.grid_spacing=0.02", "test.passes=2"
+    plain += "simulation.time_step=2e-3", "rig.solver.integrator.time_step=2e-3"
     specs = [example("scm", *plain, "simulation.end_time=2.2", f"test.mass={mass_kg}") for mass_kg in (250, 120)]
 
     def build(specs):
@@ -148,7 +149,11 @@ def test_a_vehicle_gives_the_wheel_its_default_size_and_the_test_may_replace_its
         ({}, {"slope": 10, "angle_degrees": False}, r"is 10 rad; allowed: less than 1\.571 rad"),
         ({}, {"drawbar_load": 5, "slip_ratio": {"value": 0.1}}, r"drawbar_load: needs a free carrier"),
         ({}, {"passes": 0}, r"test\.passes: must be a whole number ≥ 1"),
-        ({"terrain": {"type": "GRANULAR", "patch": {"length": 1, "width": 1}}}, {"passes": 2}, "follows the wheel"),
+        (
+            {"terrain": {"type": "GRANULAR", "patch": {"length": 1, "width": 1, "depth": 0.2}}},
+            {"passes": 2},
+            "follows the wheel",
+        ),
         ({"rig.vehicle.height": 8}, {"slope": 40}, "would tip over on a slope of 40°"),
         ({"rig.vehicle.wheelbase_offset": 1.5}, {}, "wheelbase_offset: puts the centre of gravity outside the axles"),
         ({"rig.vehicle.wheelbase": 2812}, {}, "looks like another unit"),

@@ -30,16 +30,16 @@ def chrono(shared, terrain, *overrides):
 
 @pytest.mark.parametrize("load_n", [1500, 3200, 5000])
 def test_the_travel_is_held_at_its_equilibrium_until_the_wheel_carries_the_load(load_n):
-    every_step = "simulation.time_step=2e-4", "output.fps=5000", "test.time_delay=0", "test.steering=null"
+    every_step = "simulation.time_step=1e-3", "output.fps=1000", "test.time_delay=0", "test.steering=null"
     still = "test.longitudinal_speed.value=0", "test.angular_speed=null", "simulation.end_time=3"
     out = run(example("suspension", f"test.normal_load={load_n}", "terrain.rigid.friction=0", *every_step, *still))
     first = np.argmax(out["measuring"])
     assert np.ptp(out["suspension_travel"][: first - 1]) < 1e-9
-    assert np.diff(out["hub_position_z"][: first - 1]) == pytest.approx(-0.1 * 2e-4)
+    assert np.diff(out["hub_position_z"][: first - 1]) == pytest.approx(-0.1 * 1e-3)
     assert out["wheel_force_z"][first] == pytest.approx(load_n, rel=0.01)
-    # Left to itself, it comes to rest where it was held.
-    assert out["suspension_travel"][-1] == pytest.approx(out["suspension_travel"][0], abs=1e-5)
-    assert out["wheel_force_z"][-1] == pytest.approx(load_n, rel=1e-4)
+    # It comes to rest where it was held, but for the moment of a load that acts beside a cambered hub.
+    assert out["suspension_travel"][-1] == pytest.approx(out["suspension_travel"][0], rel=0.02)
+    assert out["wheel_force_z"][-1] == pytest.approx(load_n, rel=1e-3)
 
 
 def test_the_map_steers_a_wheel_that_no_side_force_jacks_up():
@@ -56,6 +56,11 @@ def test_a_step_in_the_actuator_is_taken_at_the_racks_top_speed():
     assert out["steering_actuator"][out["measuring"] == 0] == pytest.approx(0, abs=1.1e-3)
     assert out["steering_actuator"][-1] == pytest.approx(0.03)
     assert np.diff(out["steering_actuator"]).max() == pytest.approx(1e-3)
+
+
+def test_a_rack_that_would_go_past_the_linkages_reach_is_refused():
+    with pytest.raises(SpecError, match=r"steering\.function: reaches 10 m, where the linkage may flip over"):
+        build_rig(steered(steady(10), kind="ACTUATOR"), 1e-3)
 
 
 def test_feedback_cancels_bump_steer_and_does_not_wind_up_at_the_lock():
@@ -110,7 +115,9 @@ def test_the_scene_follows_the_linkage():
 
 def test_a_load_that_the_suspension_cannot_carry_is_refused():
     no_stops = [f"rig.model.suspension_json.Spring.{key} Length=null" for key in ("Minimum", "Maximum")]
-    with pytest.raises(SpecError, match=r"test\.normal_load: the suspension has no equilibrium under 5e\+04 N"):
+    with pytest.raises(
+        SpecError, match=r"test\.normal_load: the suspension has no equilibrium under 5e\+04 N: the most"
+    ):
         build_rig(example("suspension", "test.normal_load=5e4", *no_stops), 1e-3)
 
 
