@@ -17,6 +17,8 @@ SLIP_PAUSE_S = 0.25
 SLIP_RAMP_S = 0.5
 # Anything less moves a wheel's rim by a small part of a particle, as a rounded period in a repeated sine does.
 LARGEST_ANGLE_JUMP_RAD = 1e-3
+# Of the load, in one rig step. The release comes up to a step late, and measuring up to two steps after it.
+LARGEST_LOAD_STEP = 0.0025
 
 _STILL = Function.constant(0.0)
 LOCKED = Drive("speed", _STILL)
@@ -99,7 +101,7 @@ def plan_sequence(spec: Specification, gap_m: float, rig_step_s: float) -> Seque
     # The lift lets go between two rig steps, since the terrain is told of one inverse mass for each.
     lowering_s = rig_step_s * steps_to_reach(test.settling_time, rig_step_s)
     landing_s = lowering_s + rig_step_s * steps_to_reach(gap_m / test.drop_speed, rig_step_s)
-    cue, later_cue = _cues(spec, lowering_s, landing_s, rig_step_s)
+    cue, later_cue = _cues(spec, lowering_s, landing_s)
     cued = cue is not None
     start_s = test.time_delay + (0.0 if cued else landing_s)
     released_s = math.inf if cued else landing_s
@@ -112,7 +114,9 @@ def plan_sequence(spec: Specification, gap_m: float, rig_step_s: float) -> Seque
     return Sequence(
         rig_step_s,
         carrier=Drive("speed", carrier_speed, start_s, from_cue=cued) if carrier_speed else free,
-        lift=Drive("speed", Function.constant(-test.drop_speed), lowering_s, off_s=released_s, until_cue=cued),
+        lift=Drive(
+            "speed", _descent(spec, landing_s - lowering_s, rig_step_s), lowering_s, off_s=released_s, until_cue=cued
+        ),
         spin=Drive("speed", spin_speed, start_s, from_cue=cued) if spin_speed else free,
         rolling=free,
         slip_angle=Drive("position", slip_angle, start_s, from_cue=cued),
@@ -130,18 +134,23 @@ def plan_sequence(spec: Specification, gap_m: float, rig_step_s: float) -> Seque
     )
 
 
-def _cues(spec: Specification, lowering_s: float, landing_s: float, rig_step_s: float) -> tuple[Cue | None, Cue | None]:
+def _descent(spec: Specification, touch_s: float, rig_step_s: float) -> Function:
+    """At the drop speed, unless a sprung tire would then take up its load in steps too coarse to stop on it."""
+    speed_m_s, tire, load_n = spec.test.drop_speed, spec.wheel.tire, spec.normal_load_n
+    if tire and spec.has_linkage and len(spec.wheels) == 1:
+        last_step_m = tire.deflection_m(load_n) - tire.deflection_m((1 - LARGEST_LOAD_STEP) * load_n)
+        if 0 < last_step_m < speed_m_s * rig_step_s:
+            return Function.table([(touch_s - rig_step_s, -speed_m_s), (touch_s, -last_step_m / rig_step_s)])
+    return Function.constant(-speed_m_s)
+
+
+def _cues(spec: Specification, lowering_s: float, landing_s: float) -> tuple[Cue | None, Cue | None]:
     """A sprung wheel is lowered until it carries the load. So is any in a rut, whose depth is not known."""
     if not spec.has_linkage and spec.passes == 1:
         return None, None
     at_touch = Cue(math.inf, latest_s=landing_s)
-    load_n, tire = spec.normal_load_n, spec.wheel.tire
-    if tire and spec.has_linkage and (last_m := tire.deflection_m(load_n) - tire.deflection_m(0.99 * load_n)):
-        # The cue follows the step that passed its force, so on a stiff tire it must be sought one step earlier.
-        stiffness_n_m = 0.01 * load_n / last_m
-        load_n = max(load_n - stiffness_n_m * spec.test.drop_speed * rig_step_s, load_n / 2)
     # Rigid ground cannot push on a rigid wheel that is held.
-    under_load = Cue(load_n, lowering_s) if tire or spec.terrain.type != "RIGID" else at_touch
+    under_load = Cue(spec.normal_load_n, lowering_s) if spec.wheel.tire or spec.terrain.type != "RIGID" else at_touch
     return under_load if spec.has_linkage and len(spec.wheels) == 1 else at_touch, under_load
 
 

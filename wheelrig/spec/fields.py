@@ -22,7 +22,12 @@ class Section(BaseModel):
     """A frozen mapping of a file. An unknown key is an error."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+        ser_json_inf_nan="constants",  # A registered assembly's parameters may be infinite.
     )
 
     @model_validator(mode="before")

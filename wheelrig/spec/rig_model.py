@@ -67,7 +67,7 @@ class _Made:
 class OwnParameters(RootModel[dict[str, Any]]):
     """Whatever the factory of a registered assembly takes."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True, ser_json_inf_nan="constants")
+    model_config = ConfigDict(frozen=True, defer_build=True)
     _made: _Made = PrivateAttr()
 
     @classmethod
