@@ -22,7 +22,7 @@ _KEPT = ("rows", "steps", "growth", "since_growth")
 
 class Tally:
     layout = Layout()
-    work = layout.add(2)  # plastic, and of artificial viscosity
+    work = layout.add(2)  # plastic, and of artificial viscosity and bracing
     at_box = layout.add(3)  # plastic work at the active box's ends, sides and bottom
     at_walls = layout.add(3)  # and at the bed's
     buried = layout.add()  # particles inside a body
@@ -34,7 +34,7 @@ class Findings:
 
     duration_s: float
     plastic_work_j: float
-    viscous_work_j: float
+    viscous_work_j: float  # with that of the bracing, which is as artificial
     box_shares: Array  # (3,) of the plastic work: at the active box's ends, sides and bottom
     wall_shares: Array  # (3,) likewise at the end walls, the side walls and the floor
     most_buried: int  # the most particles inside a body at one survey

@@ -18,6 +18,11 @@ PPST_INTERIOR = (0.88, 0.97)
 
 MOST_MISFIT = 0.05
 
+# Void catches up with the room that there really is over this much shear strain. It cannot at a free surface, which
+# is told from loose soil by a kernel sum that falls through these values.
+LOOSENING_STRAIN = 0.1
+LOOSENING_INTERIOR = (0.85, 0.92)
+
 # Under this determinant, neighbours lie too nearly in a plane to correct a gradient by. A flat surface has about 0.3.
 LEAST_DETERMINANT = 0.1
 
@@ -140,6 +145,20 @@ def advance_misfit(misfit, increment):
     """It slips past a small limit, so that bracing holds still soil but is no strength to speak of."""
     trial = misfit + increment
     return trial * ti.min(MOST_MISFIT / trial.norm(TINY), 1.0)
+
+
+@ti.func
+def true_void(spline: ti.template(), void, packing, wall_packing, shear):
+    """Hold the void to the kernel sum, which is the true measure of room. `shear` is this step's strain.
+
+    Summed strain drifts from it, through shifting, jostling and bounces on walls; stirred soil would then swell. So
+    void never exceeds the room, which counts double at a wall, and is nil against one. And where sheared soil is looser
+    than its void says, the void grows. That only ever lowers the pressure, and leaves still soil alone.
+    """
+    room = 1 - packing
+    kept = ti.min(void, positive_part(ti.min(2 * room, 3 * (ti.static(spline.wall_share) - wall_packing))))
+    share = ti.min(shear / LOOSENING_STRAIN, 1.0) * ramp(packing, LOOSENING_INTERIOR[0], LOOSENING_INTERIOR[1])
+    return kept + share * positive_part(room - kept)
 
 
 @ti.func

@@ -44,10 +44,10 @@ def elastic_trial(stress, void, gradient, step, moduli):
 
 
 @ti.func
-def returned(stress, trial_pressure, trial_deviator, pressure, scale, moduli):
+def returned(stress, old_void, trial_pressure, trial_deviator, pressure, scale, moduli):
     """The new stress, the void, the plastic shear and the plastic work in J/m³, after a return along the deviator."""
     new_stress = scale * trial_deviator - isotropic(pressure)
-    compaction = (ti.max(trial_pressure, 0.0) - pressure) / moduli[0]
+    compaction = old_void + (trial_pressure - pressure) / moduli[0]
     flow = trial_deviator * ((1 - scale) / (2 * moduli[1])) - isotropic(compaction / 3)
     void = ti.max(-trial_pressure, 0.0) / moduli[0]
     shear = (1 - scale) * shear_magnitude(trial_deviator) / moduli[1]
@@ -69,7 +69,7 @@ def advance_frictional(stress, void, gradient, step, moduli, friction, inertial_
     strength = friction_coefficient(friction, inertial_scale, shear_rate, pressure) * pressure + cohesion
     magnitude = shear_magnitude(trial_deviator)
     scale = ti.select(magnitude > strength, strength / (magnitude + TINY), 1.0)
-    return returned(stress, trial_pressure, trial_deviator, pressure, scale, moduli)
+    return returned(stress, void, trial_pressure, trial_deviator, pressure, scale, moduli)
 
 
 @ti.func
@@ -129,7 +129,7 @@ def advance_cam_clay(stress, void, consolidation, gradient, step, most_moduli, p
         pressure, scale, preconsolidation = cam_clay_return(
             trial_pressure, trial_shear, old_preconsolidation, hardening, moduli, ratio
         )
-    new_stress, new_void, shear, work = returned(stress, trial_pressure, trial_deviator, pressure, scale, moduli)
+    new_stress, new_void, shear, work = returned(stress, void, trial_pressure, trial_deviator, pressure, scale, moduli)
     # At 1 no pores are left.
     volume = ti.max(old_volume * (1 + step * gradient.trace() + void - new_void), 1.0)
     return new_stress, new_void, shear, work, ti.Vector([ti.max(preconsolidation, least_pressure), volume])

@@ -47,7 +47,7 @@ class Own:
     calm = layout.add()  # s since it last moved
     site = layout.add(3)  # where it was made, from the patch's corner
     plastic_strain = layout.add()  # the sum of its plastic shear
-    work = layout.add(2)  # J/m³ since the last survey: plastic, and of artificial viscosity
+    work = layout.add(2)  # J/m³ since the last survey: plastic, and of artificial viscosity and bracing
     consolidation = layout.add(2)  # Cam-Clay: p_c in Pa, and the specific volume
     new_volume = layout.add()  # Cam-Clay: `Motion.volume` after this step's strain
     lent_rate = layout.add(6)  # of a marker: the strain rate that it hands back to the soil, per unit of kernel value

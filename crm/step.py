@@ -129,12 +129,11 @@ def move_particle(soil: ti.template(), particle):
     calm_speed, calm_fall = read(soil.constants, world, Constants.calm_speeds)
     moving = speed_square > calm_speed**2 or ti.abs(velocity[2]) > calm_fall
     calm = ti.select(moving, 0.0, read(soil.own, particle, Own.calm) + step)
+    filled = packing
     if ti.static(soil.scheme.cam_clay):
-        packing *= read(soil.own, particle, Own.new_volume)
-    # Shifting moves particles without straining them, so void is never believed beyond the room there really is. And
-    # soil that lies against a wall has none, or a loose particle would sink into the wall before it pushed back.
-    clearance = laws.positive_part(1 - wall_packing / ti.static(soil.spline.wall_share))
-    void = ti.min(read(soil.own, particle, Own.void), laws.positive_part(1 - packing) * clearance)
+        filled = (packing - wall_packing) * read(soil.own, particle, Own.new_volume) + wall_packing
+    shear = step * per_metre * read(soil.own, particle, Own.shear_speed) / ti.static(2 * soil.spline.smoothing)
+    void = laws.true_void(soil.spline, read(soil.own, particle, Own.void), filled, wall_packing, shear)
     if ti.math.isnan(speed_square):
         boundary.fail(soil, world, Fault.NOT_FINITE)
     elif speed_square > read(soil.constants, world, Constants.speed_limit) ** 2:

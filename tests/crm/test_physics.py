@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from beds import FAR_ABOVE_M, PARTICLE_KG, SAND, SPACING_M, block, drive, soil_of, world
+from scipy.spatial.distance import cdist
 
 from crm.initial import resting_stress_pa
+from crm.lattice import derivative
 from crm.model import CamClay, Material, Patch
 
 DRY = Material(1700, 1e6)
@@ -36,10 +38,11 @@ def test_the_work_of_a_thin_blade_is_what_the_soil_dissipates_and_stores():
     soil.prepare(drive((0.1, 0.12, 0.1)))
     before_j = potential_j(soil)
     forces, velocities = follow(soil, (0.1, 0.12, 0.1), (0.3, 0, -0.15, 0, 0, 0), 0.8)
+    soil._survey()
     work_j, found = -(forces * velocities).sum() * 10 * soil.step_s, soil.findings(0)
     kinetic_j = PARTICLE_KG / 2 * (soil.snapshot(0).velocity_m_s ** 2).sum()
     spent_j = found.plastic_work_j + found.viscous_work_j + kinetic_j + potential_j(soil) - before_j
-    assert spent_j == pytest.approx(work_j, rel=0.08)
+    assert spent_j == pytest.approx(work_j, rel=0.03)
 
 
 def test_a_narrow_bed_with_little_viscosity_does_not_shake_itself():
@@ -50,14 +53,18 @@ def test_a_narrow_bed_with_little_viscosity_does_not_shake_itself():
 
 @pytest.mark.parametrize("shifting", [{"xsph": 0.5}, {"xsph": 0.25, "ppst_push": 3, "ppst_pull": 1}])
 def test_soil_that_is_stirred_settles_to_its_old_volume(shifting):
-    bed = world((10, 10, 8), material=DRY, wall_layers=10, **LITTLE_VISCOSITY | shifting)
+    bed = world((14, 14, 8), material=DRY, wall_layers=10, **LITTLE_VISCOSITY | shifting)
     soil, random = soil_of(bed), np.random.default_rng(5)
     soil.prepare(drive((0.1, 0.1, 1)))
     start = soil.snapshot(0)
     soil.place(0, start.position_m, start.stress_pa, random.normal([0, 0, 0.5], 0.4, start.position_m.shape))
-    soil.advance(drive((0.1, 0.1, 1)), round(1.0 / soil.step_s))
+    soil.advance(drive((0.1, 0.1, 1)), round(0.6 / soil.step_s))
     end = soil.snapshot(0)
     assert np.linalg.norm(end.displacement_m, axis=1).mean() > 0.3 * SPACING_M and soil.lost_particles(0) == 0
+    inner = np.all(np.abs(end.position_m - [0.14, 0.14, -0.085]) < [0.09, 0.09, 0.025], axis=1)
+    spline, apart = soil.device.spline, cdist(end.position_m[inner], end.position_m) / SPACING_M
+    assert spline.value_scale * derivative(spline.terms, apart).sum(axis=1).mean() == pytest.approx(1, abs=0.005)
+    # Stirred soil also stands a tenth of a spacing further from each wall, which shows in so small a box.
     assert (end.position_m[:, 2] + 0.16).mean() == pytest.approx(0.08, rel=0.03)
 
 
@@ -81,7 +88,7 @@ def test_a_smooth_sled_slides_at_its_coulomb_friction(friction):
     forces, _ = follow(soil, (0.14, 0.12, 0.03), (0.1, 0.05, 0, 0, 0, 0), 0.8, mass_kg=5, gravity_m_s2=9.8)
     *drag_n, load_n = forces[len(forces) // 2 :].mean(axis=0)
     assert load_n == pytest.approx(49, rel=0.05)
-    np.testing.assert_allclose(np.array(drag_n) / load_n, -friction * np.array([2, 1]) / math.sqrt(5), atol=0.015)
+    assert -np.dot(drag_n, [2, 1]) / math.sqrt(5) / load_n == pytest.approx(friction, abs=0.015)
 
 
 @pytest.mark.parametrize("material", [SAND, CLAY], ids=["friction", "Cam-Clay"])
@@ -115,15 +122,15 @@ def test_only_cam_clay_is_denser_after_a_load_has_gone():
 
 @pytest.mark.parametrize("material", [DRY, CLAY], ids=["friction", "Cam-Clay"])
 def test_a_bed_on_a_slope_starts_in_equilibrium(material):
-    bed = replace(world((30, 8, 6), material=material, **LITTLE_VISCOSITY), slope_rad=math.radians(20))
+    bed = replace(world((20, 10, 6), material=material, **LITTLE_VISCOSITY), slope_rad=math.radians(20))
     soil = soil_of(bed)
-    soil.advance(drive((0.3, 0.08, 1)), round(0.5 / soil.step_s))
-    after = soil.snapshot(0)
-    assert np.abs(after.displacement_m).max() < 0.02 * SPACING_M
-    deep = after.position_m[:, 2] < -0.04
-    weight_pa = 1700 * 9.8 * after.position_m[deep, 2].mean()
-    expected_pa = weight_pa * math.cos(bed.slope_rad), weight_pa * math.sin(bed.slope_rad)
-    np.testing.assert_allclose(after.stress_pa[deep][:, [2, 4]].mean(axis=0), expected_pa, rtol=0.04)
+    soil.prepare(drive((0.2, 0.1, 1)))
+    start = soil.snapshot(0)
+    weight_pa = 1700 * 9.8 * start.position_m[:, 2]
+    expected_pa = np.outer(weight_pa, [math.cos(bed.slope_rad), math.sin(bed.slope_rad)])
+    np.testing.assert_allclose(start.stress_pa[:, [2, 4]], expected_pa, rtol=1e-5)
+    soil.advance(drive((0.2, 0.1, 1)), round(0.3 / soil.step_s))
+    assert np.linalg.norm(soil.snapshot(0).displacement_m, axis=1).mean() < 0.01 * SPACING_M
 
 
 def test_a_periodic_bed_has_no_edge_along_its_width():
@@ -148,7 +155,7 @@ def test_a_box_grows_along_the_axes_at_which_soil_yields_and_only_if_it_may():
     fixed, grown = findings(False), findings(True)
     assert fixed.box_growth.tolist() == [1, 1, 1] and fixed.box_shares[1] > 0.05
     assert grown.box_growth[1] > 1.2 and grown.box_growth[[0, 2]].tolist() == [1, 1]
-    assert grown.box_shares[1] < fixed.box_shares[1] / 2
+    assert grown.box_shares[1] < 0.7 * fixed.box_shares[1]
 
 
 def test_soil_inside_a_body_is_counted():

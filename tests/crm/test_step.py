@@ -122,9 +122,10 @@ def numpy_step(bed, particles, soil, wall_velocity, wall_spin):
     shift += numerics.xsph * mean_relative
     fade = np.clip(divergence * in_bulk / 3 - 2, 0, 1)
     shift -= (numerics.diffusion * fade * 2 * smoothing**2 * magnitude(rate))[:, None] * gradient.sum(axis=1)
-    touching = weight[:, ~soil].sum(axis=1) / (lattice_value[lattice[:, 2] < 0].sum() / lattice_value.sum())
-    room = np.maximum(1 - packing, 0) * np.maximum(1 - touching, 0)
+    clearance = lattice_value[lattice[:, 2] < 0].sum() / lattice_value.sum() - weight[:, ~soil].sum(axis=1)
+    room = np.maximum(np.minimum(2 * (1 - packing), 3 * clearance), 0)
     void = np.minimum((pressure - trial_pressure) / SAND.bulk_modulus_pa, room)
+    void += 10 * STEP_S * magnitude(rate) * np.clip((packing - 0.85) / 0.07, 0, 1) * np.maximum(1 - packing - void, 0)
     force = -density * SPACING_M**3 * pair.sum(axis=0)
     couple = -(SPACING_M**3) * np.cross(apart, np.einsum("jab,ijb->ija", stress, gradient)).sum(axis=0)
     return x[soil] + STEP_S * (new_velocity + shift), new_velocity, stress[soil][:, *VOIGT], void, force, couple
