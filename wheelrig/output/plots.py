@@ -1,6 +1,7 @@
 """Each figure of `plots`: an image drawn by Matplotlib, and a Gnuplot script that redraws it from `channels.csv`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,7 +77,9 @@ def show_plots(plots: Plots | None, result: Result) -> list[str]:
                 pyplot.close(figure)
                 return ["plots.output: no window is opened, since there is no display, or no Tk or Qt for Matplotlib"]
             _draw(figure, plot, shown)
-        pyplot.show()
+        # The run is complete, so Ctrl-C is only another way to close them.
+        with suppress(KeyboardInterrupt):
+            pyplot.show()
     return []
 
 
