@@ -1,0 +1,84 @@
+"""The keys of SPH soil, and what the solver makes of them."""
+
+import math
+
+import pytest
+
+from crm.model import CamClay
+from wheelrig import SpecError
+from wheelrig.spec import dump, load
+from wheelrig.terrains import crm, describe, soil_model
+
+SOIL = "terrain.crm.soil_properties"
+SOLVER = "terrain.crm.solver"
+CLAY = "rheology_model: mcc, mcc_kappa: 0.01, mcc_lambda: 0.04"
+
+
+def soil(keys):
+    return f"{SOIL}={{density: 1600, {keys}}}"
+
+
+def test_a_friction_angle_stands_in_for_the_coefficients_and_survives_resolving(project):
+    spec = project.load(soil("friction_angle: 30, friction_test: triaxial_compression, cohesion: 100"))
+    material = soil_model.material(spec)
+    assert material.static_friction == material.limiting_friction == pytest.approx(1.2 / math.sqrt(3))
+    assert material.cohesion_pa == pytest.approx(120)
+    project.write("resolved.yaml", dump(spec))
+    assert soil_model.material(load(project.folder / "resolved.yaml")) == material
+
+
+def test_cam_clay_takes_its_slope_from_an_angle_and_its_bed_as_chrono_does(project):
+    spec = project.load(soil(f"{CLAY}, friction_angle: 30, friction_test: TRIAXIAL_COMPRESSION"))
+    clay = soil_model.material(spec).cam_clay
+    assert (clay.critical_ratio, clay.least_preconsolidation_pa) == (pytest.approx(1.2), 1010)
+    spec = project.load(soil(f"{CLAY}, mcc_M: 1, mcc_OCR: 3"))
+    assert soil_model.material(spec).cam_clay == CamClay(1, 0.01, 0.04, 2, 3, 0)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ("friction_angle: 30", "friction_test: is required"),
+        ("friction_test: REPOSE", "needs a `friction_angle`"),
+        ("friction_angle: 0.6, friction_test: REPOSE", "looks like radians"),
+        ("friction_angle: 30, friction_test: REPOSE, mu_fric_s: 0.7", "makes it 0.5774"),
+        ("friction_angle: 30, friction_test: REPOSE, cohesion: 5, cohesion_coefficient: 9", "`cohesion` makes it 5"),
+        ("friction_angle: 40, friction_test: REPOSE, mu_fric_2: 0.7", "at least `mu_fric_s`"),
+        (CLAY, "mcc_M: is required for MCC"),
+        (f"{CLAY}, mcc_M: 30", "not an angle"),
+        (f"{CLAY}, mcc_M: 1, mcc_v_lambda: 0.8", "above 1"),
+        ("rheology_model: MCC, mcc_M: 1, mcc_kappa: 0.04, mcc_lambda: 0.01", "above 0.04"),
+    ],
+)
+def test_soil_that_is_ambiguous_or_impossible_is_refused(project, keys, words):
+    assert words in project.refusal(soil(keys))
+
+
+def test_every_choice_of_the_solver_file_reaches_the_solver(project):
+    plain = project.load()
+    for override, field, value in (
+        ("kernel.kernel_type=quintic_spline", "kernel", "QUINTIC_SPLINE"),
+        ("boundary_conditions.boundary_method=HOLMES", "holmes", True),
+        ("discretization.use_consistent_gradient_discretization=true", "consistent_gradient", True),
+        ("particle_shifting={shifting_method: DIFFUSION_XSPH, shifting_diffusion_A: 2}", "diffusion", 2),
+    ):
+        spec = project.load(f"{SOLVER}.{override}")
+        assert getattr(soil_model.numerics(spec), field) == value
+        assert crm.batch_key(spec) != crm.batch_key(plain)
+    assert soil_model.numerics(spec).xsph > 0
+    assert soil_model.numerics(project.load(f"{SOLVER}.kernel.kernel_type=QUINTIC_SPLINE")).wall_layers == 4
+
+
+def test_diffusion_must_fade_towards_the_surface(project):
+    shifting = "{shifting_method: DIFFUSION, shifting_diffusion_AFSM: 2}"
+    assert "must be less than" in project.refusal(f"{SOLVER}.particle_shifting={shifting}")
+
+
+def test_soil_slips_only_on_a_wheel_that_was_given_a_friction(project):
+    assert "does not slip" in " ".join(describe(project.load()))
+    assert "friction of 0.4" in " ".join(describe(project.load("rig.model.parameters.friction=0.4")))
+
+
+def test_a_slope_that_the_bed_cannot_stand_on_is_refused(project):
+    with pytest.raises(SpecError, match=r"stands at up to 26\.6°"):
+        describe(project.load(soil("mu_fric_s: 0.5"), "test.angle_degrees=true", "test.slope=28"))
