@@ -6,27 +6,26 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
+
+from wheelrig.output.hdf5 import ForgivingFile
 
 _RANGE = struct.Struct("<qq")  # where some bytes stood, and how many
 
 
-class _JournalledFile(io.FileIO):
+class _JournalledFile(ForgivingFile):
     """Notes the file's size, and then the bytes that each write is about to replace."""
 
-    def __init__(self, path: Path, journal: BinaryIO) -> None:
+    def __init__(self, path: Path, journal: ForgivingFile) -> None:
         super().__init__(path, "r+")
         self._journal, self._size = journal, path.stat().st_size
         self._note(self._size, b"")
 
     def write(self, data: Any) -> int:
-        start, left = self.tell(), memoryview(data).cast("B")
-        if start < self._size:
-            self._note(start, self.read(min(len(left), self._size - start)))
+        if (start := self.tell()) < self._size and not self.error:
+            self._note(start, self.read(min(memoryview(data).nbytes, self._size - start)))
             self.seek(start)
-        while left:
-            left = left[super().write(left) :]
-        return self.tell() - start
+        return super().write(data)
 
     def truncate(self, size: int | None = None) -> int:
         """Never shorter, so that no more need be noted. HDF5 does not mind spare bytes at the end."""
@@ -34,7 +33,7 @@ class _JournalledFile(io.FileIO):
 
     def _note(self, start: int, old: bytes) -> None:
         self._journal.write(_RANGE.pack(start, len(old)) + old)
-        self._journal.flush()
+        self.error = self.error or self._journal.error
 
 
 @contextmanager
@@ -43,8 +42,12 @@ def transaction(path: Path) -> Iterator[io.FileIO]:
     roll_back(path)
     path.touch()
     try:
-        with _journal_of(path).open("wb") as journal, _JournalledFile(path, journal) as file:
-            yield file
+        with ForgivingFile(_journal_of(path), "w") as journal, _JournalledFile(path, journal) as file:
+            try:
+                yield file
+            finally:
+                if file.error:
+                    raise file.error
     except BaseException:
         roll_back(path)
         raise

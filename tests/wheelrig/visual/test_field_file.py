@@ -76,12 +76,19 @@ def test_a_kill_at_any_write_leaves_the_earlier_frames(tmp_path, stage, frame_at
     assert [file.name for file in live.iterdir()] == [path.name]
 
 
-def test_a_full_disk_leaves_the_earlier_frames(tmp_path, stage, frame_at):
+@pytest.mark.parametrize("room_bytes", [-100_000, 10])
+def test_a_full_disk_is_an_os_error_and_leaves_the_earlier_frames(tmp_path, stage, frame_at, room_bytes):
+    resource = pytest.importorskip("resource")
     path = tmp_path / "fields.vtkhdf"
     field_file.append(path, stage, [frame_at(0)])
-    with pytest.raises(OSError, match="full"), journal.transaction(path) as file:
-        file.write(bytes(path.stat().st_size + 100))
-        raise OSError("full")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size + room_bytes, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            field_file.append(path, stage, [frame_at(1)] * 30)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    field_file.keep_until(path, 1.0)
     assert_holds(path, [frame_at(0)])
 
 
