@@ -153,7 +153,8 @@ class _Loading:
             idle.append(_TIRE_MATERIAL)
             # The parameters of any other assembly are its own.
             if self._root.text("rig", "model", "assembly") in ASSEMBLIES:
-                idle += [("rig", "model", "parameters", key) for key in ("friction", "restitution")]
+                keys = ("restitution",) if kind == "CRM" else ("friction", "restitution")
+                idle += [("rig", "model", "parameters", key) for key in keys]
         idle += [(*_TIRE_MATERIAL, key) for key in ("Properties", "Coefficients")]
         return [dotted(path) for path in idle if self._root.take(*path) is not None]
 

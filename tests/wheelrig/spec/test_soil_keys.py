@@ -28,7 +28,8 @@ def test_a_friction_angle_stands_in_for_the_coefficients_and_survives_resolving(
 
 
 def test_cam_clay_takes_its_slope_from_an_angle_and_its_bed_as_chrono_does(project):
-    spec = project.load(soil(f"{CLAY}, friction_angle: 30, friction_test: TRIAXIAL_COMPRESSION"))
+    by_angle = soil(f"{CLAY}, friction_angle: 30, friction_test: TRIAXIAL_COMPRESSION")
+    spec = project.load(by_angle, "terrain.crm.depth_based_pressure=false")
     clay = soil_model.material(spec).cam_clay
     assert (clay.critical_ratio, clay.least_preconsolidation_pa) == (pytest.approx(1.2), 1010)
     spec = project.load(soil(f"{CLAY}, mcc_M: 1, mcc_OCR: 3"))
