@@ -1,5 +1,6 @@
 """A specification as one file."""
 
+import re
 from typing import Any
 
 import yaml
@@ -18,6 +19,10 @@ class _Dumper(yaml.CSafeDumper):
 
 
 _Dumper.add_representer(list, _Dumper.represent_list)
+# Text that YAML 1.2 would read as a number must be quoted, though PyYAML's own rules would leave it bare.
+_Dumper.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$"), list("-+.0123456789")
+)
 
 
 def dump(spec: Specification) -> str:
