@@ -6,7 +6,7 @@ from rich import box
 from rich.table import Table
 
 from wheelrig.output.console import Screen
-from wheelrig.sweep.curves import PULL_OVER_LOAD, Curve, Curves
+from wheelrig.sweep.curves import PULL_OVER_LOAD, Curve, Curves, short_key
 from wheelrig.sweep.results import MOST_LISTED, TABLE_FILE, Sweep
 
 MOST_ROWS = 40
@@ -40,7 +40,7 @@ def show_sweep(screen: Screen, sweep: Sweep, has_measured_points: bool) -> None:
 
 def _table(curves: Curves, curve: Curve) -> Table:
     table = Table(title=curve.label, title_justify="left", box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
-    for heading in ("case", curves.convention.name if curves.convention else curves.x_label, *_COLUMNS):
+    for heading in ("case", curves.convention.name if curves.convention else short_key(curves.x_label), *_COLUMNS):
         table.add_column(heading, justify="right", overflow="fold")
     columns = [
         [_figure(scale * mean, scale * ci95) for mean, ci95 in zip(*curve.shown(quantity), strict=True)]

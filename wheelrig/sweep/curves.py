@@ -149,7 +149,7 @@ def _is_carrier_speed(key: str, cases: Sequence[Case]) -> bool:
 def _label(points: list[_Point], keys: list[str]) -> str:
     inputs = points[0][2].inputs
     names = {text for *_, case in points for heading, text in case.labels.items() if heading.lower() in NAMES}
-    changed = ", ".join(f"{_short(key)} = {inputs[key]}" for key in keys if key in inputs) or "as in the file"
+    changed = ", ".join(f"{short_key(key)} = {inputs[key]}" for key in keys if key in inputs) or "as in the file"
     return printable(f"{names.pop()}: {changed}" if len(names) == 1 else changed)
 
 
@@ -157,7 +157,7 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def _short(key: str) -> str:
+def short_key(key: str) -> str:
     steps = split(key)
     return ".".join(steps[-2:]) if steps[-1] in ("value", "type") or steps[-1].isdecimal() else steps[-1]
 

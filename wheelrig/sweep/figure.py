@@ -2,7 +2,7 @@
 
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from coupling.interface import Array
 from wheelrig.sweep.curves import PULL_OVER_LOAD, Curves, printable
@@ -42,19 +42,21 @@ def draw(path: Path, title: str, curves: Curves, measured: Measured | None) -> N
         figure.savefig(path, dpi=100, format="png")
 
 
-def _draw_panel(axes: "Axes", quantity: str, curves: Curves, measured: Measured | None) -> dict[str, object]:
+def _draw_panel(axes: "Axes", quantity: str, curves: Curves, measured: Measured | None) -> dict[str, Any]:
     """Returns the legend's entries."""
     y_label, scale = _PANELS[quantity]
-    entries: dict[str, object] = {}
+    entries: dict[str, Any] = {}
     if len(curves.curves) > MOST_CURVES_IN_LEGEND:
         x = [x for curve in curves.curves for x in curve.x]
         axes.plot(x, [scale * y for curve in curves.curves for y in curve.shown(quantity)[0]], ".", alpha=0.4)
     else:
         for curve in curves.curves:
+            mean, ci95 = curve.shown(quantity)
             sparse = len(curve.x) <= MOST_POINTS_WITH_MARKERS
             entries[curve.label or "simulated"] = axes.errorbar(
                 curve.x,
-                *(scale * values for values in curve.shown(quantity)),
+                scale * mean,
+                scale * ci95,
                 marker="o" if sparse else "",
                 markersize=4,
                 linestyle="" if curves.x_label == "case" else "-",

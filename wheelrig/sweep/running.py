@@ -20,7 +20,7 @@ from wheelrig.sweep import designs as designing
 from wheelrig.sweep import results, store
 from wheelrig.sweep.axes import Vary
 from wheelrig.sweep.batches import Outcomes, Settings
-from wheelrig.sweep.case import Case
+from wheelrig.sweep.case import Case, Status
 from wheelrig.sweep.console import show_sweep
 from wheelrig.sweep.designs import Designs
 from wheelrig.sweep.helper import interrupt
@@ -194,7 +194,7 @@ class _Run:
             return case
         if isinstance(outcome, str):
             return replace(case, status="failed", reason=outcome)
-        status = "completed" if outcome.status == "completed" else "failed"
+        status: Status = "completed" if outcome.status == "completed" else "failed"
         return replace(case, status=status, reason=outcome.end_reason or "", result=outcome)
 
     def _say(self, line: str) -> None:

@@ -27,6 +27,8 @@ MOST_JOBS = 256
 LEAST_CASES_FOR_A_GPU = 8
 MOST_REQUEUES = 100
 WARNING_S = 90
+# Slurm may send its warning a minute early, and a job must get some work done before it.
+LEAST_TIME_S = 300
 LONGEST_POLL_S = 30.0
 QUEUE_RETRIES_S = (0, 2, 10)
 
@@ -47,6 +49,8 @@ class Slurm:
     wait: bool = True  # if not, running the sweep again collects the results
 
     def __post_init__(self) -> None:
+        if self.time_s < LEAST_TIME_S:
+            raise SlurmError(f"{self.time_s:g} s is too short for a job; give at least 5m, as in --time 90m")
         for name, value in {"partition": self.partition, **self.options}.items():
             if not (re.fullmatch(r"[a-z][a-z_-]*", name) and str(value).isprintable()):
                 raise SlurmError(f"{name}={value!r} is not an option of sbatch, such as account=rovers")
@@ -114,7 +118,7 @@ def _submit(shares: list[list[Case]], settings: Settings, slurm: Slurm, gpus: in
             ntasks_per_node=1,
             cpus_per_task=settings.threads,
             gres=f"gpu:{gpus}" if gpus else None,
-            signal_delay_s=min(WARNING_S, 15 * minutes),
+            signal_delay_s=WARNING_S,
             stderr_to_stdout=True,
             # Since Slurm 22.05, srun does not take this from sbatch.
             srun_args=[f"--cpus-per-task={settings.threads}"] if settings.threads else None,
@@ -197,7 +201,8 @@ def _wait(name: str, say: Say) -> None:
 def _failures(job: Any, say: Say) -> Outcomes:
     from submitit.core.utils import pickle_load
 
-    kind, value = pickle_load(job.paths.result_pickle) if job.paths.result_pickle.exists() else ("error", "")
+    answer: tuple[str, Any] = pickle_load(job.paths.result_pickle) if job.paths.result_pickle.exists() else ("", "")
+    kind, value = answer
     if kind == "success":
         return value
     last_line = value.strip().rpartition("\n")[2]

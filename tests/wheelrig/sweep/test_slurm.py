@@ -12,7 +12,7 @@ from wheelrig.sweep.slurm import SlurmError, job_name
 
 LOAD = "test.normal_load"
 LOADS = {LOAD: [1000, 2000]}
-LONG = ["simulation.end_time=300", "output.fps=10"]
+LONG = ["simulation.end_time=200", "output.fps=10"]
 
 
 def slurm_says(*command):

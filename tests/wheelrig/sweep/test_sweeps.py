@@ -180,6 +180,7 @@ def test_refusals_write_nothing(tire, cli, tmp_path):
         ((*vary, "--gpus", 1), "needs --executor slurm"),
         ((*vary, "--executor", "slurm", "--max-wall-time", 9), "--time"),
         ((*vary, "--executor", "slurm", "--sbatch", "mem=1\nreboot"), "not an option of sbatch"),
+        ((*vary, "--executor", "slurm", "--time", 60), "at least 5m"),
         ((*vary, "--measured", "absent.csv"), "there is no file"),
     ]:
         outcome = cli("sweep", tire, *arguments)
