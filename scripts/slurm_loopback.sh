@@ -5,7 +5,8 @@
 #   export SLURM_CONF=$(scripts/slurm_loopback.sh start [FOLDER])
 #   scripts/slurm_loopback.sh stop [FOLDER]
 #
-# A job in the partition `urgent` pre-empts those in `normal`, which are requeued. The node's one GPU is a name only.
+# A job in the partition `urgent` pre-empts those in `normal` at once, and those in `graceful` after a warning.
+# The node's one GPU is a name only.
 set -euo pipefail
 folder=${2:-/tmp/wheelrig-slurm}
 export SLURM_CONF=$folder/slurm.conf
@@ -48,6 +49,7 @@ PreemptMode=REQUEUE
 GresTypes=gpu
 NodeName=localhost NodeAddr=$address CPUs=2 RealMemory=8000 Gres=gpu:1
 PartitionName=normal Nodes=localhost Default=YES PriorityTier=1
+PartitionName=graceful Nodes=localhost PriorityTier=1 GraceTime=30
 PartitionName=urgent Nodes=localhost PriorityTier=2 PreemptMode=OFF
 EOF
     echo "Name=gpu File=/dev/null" >"$folder/gres.conf"

@@ -158,8 +158,8 @@ class _Job:
             with on_stop_signals(interrupt):
                 run_locally(store.survey(self.cases, self.settings.folder), self.settings, outcomes, print)
         except KeyboardInterrupt:
-            # A bare SIGTERM is a cancellation, or a pre-emption after which Slurm requeues the job itself.
-            if warned and callable(requeue):
+            # Any other SIGTERM is a cancellation, or a pre-emption for which Slurm has requeued the job itself.
+            if callable(requeue) and (warned or _is_in_grace_time(JobEnvironment().raw_job_id)):
                 requeue(warning, None)
             raise SystemExit(128 + signal.SIGTERM) from None
         return {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, str) or outcome.resumable}
@@ -171,19 +171,28 @@ class _Job:
         return DelayedSubmission(self)
 
 
+def _is_in_grace_time(job_id: str) -> bool:
+    """A job that is about to be pre-empted and leaves by itself would count as ended, and not be requeued."""
+    rows = _squeue(f"--jobs={job_id}", "--states=RUNNING", "--Format=JobID:24,PreemptTime:40").splitlines()
+    # An array's own number lists its other jobs too.
+    return any(number == job_id and since not in ("N/A", "None") for number, since, *_ in map(str.split, rows))
+
+
 def _queued(name: str) -> str:
     """How many jobs are in each state; empty if there are none. Not every cluster has the sacct that submitit asks."""
-    command = ["squeue", "--me", "--noheader", "--array", f"--name={name}", "--format=%T"]
+    states = _squeue("--array", f"--name={name}", "--format=%T").lower().split()
+    return ", ".join(f"{states.count(state)} {state}" for state in sorted(set(states)))
+
+
+def _squeue(*options: str) -> str:
+    command = ["squeue", "--me", "--noheader", *options]
     # A busy controller now and then fails to answer.
     for pause_s in QUEUE_RETRIES_S:
         time.sleep(pause_s)
         answer = subprocess.run(command, capture_output=True, text=True, check=False)
         if not answer.returncode:
-            break
-    else:
-        raise SlurmError(f"cannot read Slurm's queue: {answer.stderr.strip()}")
-    states = answer.stdout.lower().split()
-    return ", ".join(f"{states.count(state)} {state}" for state in sorted(set(states)))
+            return answer.stdout
+    raise SlurmError(f"cannot read Slurm's queue: {answer.stderr.strip()}")
 
 
 def _wait(name: str, say: Say) -> None:

@@ -100,6 +100,13 @@ def test_a_job_is_requeued_and_equals_the_unbroken_one(cluster, tire, tmp_path, 
 
 
 @pytest.mark.long
+def test_a_job_that_is_pre_empted_with_a_grace_time_is_requeued(cluster, tire, tmp_path, survives):
+    slurm = Slurm(partition="graceful", wait=False)
+    wheelrig.run_sweep(tire, LOADS, tmp_path / "out", overrides=LONG, threads=1, slurm=slurm)
+    survives("pre-emption")
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("disturbance", ["pre-emption", "--batch --signal=USR1"])
 def test_the_plain_sbatch_example(cluster, root, tire, tmp_path, survives, disturbance):
     arguments = ("sweep", tire, f"--vary={LOAD}=1000,2000", "--threads=1", *(f"--set={each}" for each in LONG))
