@@ -1,4 +1,4 @@
-"""Soil and one body that only translates: what the cases without a wheel are made of."""
+"""Soil and one body: what the cases without a wheel are made of."""
 
 import math
 from dataclasses import replace
@@ -20,13 +20,9 @@ def cells(counts: tuple[int, int, int], spacing_m: float, corner: ArrayLike = 0.
     return (np.indices(counts).reshape(3, -1).T + 0.5 + np.asarray(corner)) * spacing_m
 
 
-def block(counts: tuple[int, int, int], spacing_m: float, slips_across: ArrayLike | None = None) -> Body:
-    """With its lowest corner at its origin. Given a normal, it is perfectly smooth."""
-    position_m = cells(counts, spacing_m)
-    body = Body(position_m, np.full(len(position_m), spacing_m**3))
-    if slips_across is None:
-        return body
-    return replace(body, friction=0.0, marker_normal=np.tile(np.array(slips_across, float), (len(position_m), 1)))
+def block(counts: tuple[int, int, int], spacing_m: float) -> Body:
+    """With its lowest corner at its origin."""
+    return Body(cells(counts, spacing_m), np.full(math.prod(counts), spacing_m**3))
 
 
 def slab(length: int, depth: int, numerics: Numerics, end_walls: bool = True) -> Patch:
@@ -36,11 +32,12 @@ def slab(length: int, depth: int, numerics: Numerics, end_walls: bool = True) ->
 
 
 class Trial:
-    """The body keeps its velocity, unless it has a mass: then it falls, and answers the soil, along Z."""
+    """The body keeps its velocity and its spin about Y. If it has a mass it falls, and answers the soil, along Z."""
 
-    def __init__(self, world: World, position_m: ArrayLike, mass_kg: float = math.inf, step_s: float = 0.0) -> None:
-        self.soil = Soil([world], step_s or stable_step_s(world.material, world.numerics))
+    def __init__(self, world: World, position_m: ArrayLike, mass_kg: float = math.inf) -> None:
+        self.soil = Soil([world], stable_step_s(world.material, world.numerics))
         self.position_m, self.velocity_m_s = np.array(position_m, float), np.zeros(3)
+        self.angle_rad = self.spin_rad_s = 0.0
         self._mass_kg = mass_kg
         self._fall_m_s2 = world.gravity_m_s2 if math.isfinite(mass_kg) else 0.0
 
@@ -66,8 +63,8 @@ class Trial:
     def _take(self, steps: int, acceleration_m_s2: Array) -> Array:
         drive = Drive(
             self.position_m[None, None],
-            np.array([[[1.0, 0, 0, 0]]]),
-            np.array([[[*self.velocity_m_s, 0, 0, 0]]]),
+            np.array([[[math.cos(self.angle_rad / 2), 0, math.sin(self.angle_rad / 2), 0]]]),
+            np.array([[[*self.velocity_m_s, 0, self.spin_rad_s, 0]]]),
             np.tile([*acceleration_m_s2, 0, 0, 0], (steps, 1, 1, 1)),
             np.tile(np.diag([0, 0, 1 / self._mass_kg, 0, 0, 0]), (steps, 1, 1, 1, 1)),
         )
@@ -76,4 +73,5 @@ class Trial:
         velocities_m_s = self.velocity_m_s + np.cumsum(gains_m_s, axis=0)
         self.position_m = self.position_m + self.soil.step_s * velocities_m_s.sum(axis=0)
         self.velocity_m_s = velocities_m_s[-1]
+        self.angle_rad += steps * self.soil.step_s * self.spin_rad_s
         return impulses.sum(axis=0)

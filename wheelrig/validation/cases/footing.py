@@ -1,6 +1,7 @@
 """A smooth strip pressed into weightless soil with cohesion c, against Prandtl's limit pressure c N_c."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -43,7 +44,8 @@ def press(angle_deg: float, numerics: Numerics) -> Found:
     reach = math.tan(math.pi / 4 + angle_rad / 2) * math.exp(math.pi / 2 * math.tan(angle_rad))
     margin = round((reach + 0.5) * across)
     patch = slab(across + 2 * margin, round(1.5 * across), numerics)
-    strip = block((across, patch.sites[1], numerics.wall_layers), spacing_m, slips_across=(0, 0, 1))
+    strip = block((across, patch.sites[1], numerics.wall_layers), spacing_m)
+    strip = replace(strip, friction=0.0, marker_normal=np.broadcast_to([0.0, 0, 1], strip.marker_position_m.shape))
     trial = Trial(World(material, numerics, patch, 0.0, (strip,)), (margin * spacing_m, 0, 0))
     duration_s = CROSSINGS * WIDTH_M / material.pressure_wave_speed_m_s
     trial.velocity_m_s[2] = -SETTLEMENT * WIDTH_M / duration_s
