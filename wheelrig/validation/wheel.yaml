@@ -9,7 +9,7 @@ rig:
     name: wheel
     assembly: grousered
     parameters: {radius: 0.225, width: 0.2}
-  rig: {normal_load: 100}
+  rig: {mass: 10}
 
 terrain:
   type: CRM

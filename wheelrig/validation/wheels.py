@@ -20,7 +20,7 @@ DELAY, RAMP, SAMPLE = 0.5, 1.0, 1 / 16
 DROP_SPEED = 0.1
 # In tip radii: the bed's depth, and its width beyond the wheel's.
 BED_DEPTH, BED_SIDES = 0.8, 2.4
-# Likewise for the coarse tier's active box: its length and height, and its width beyond the wheel's.
+# Likewise for the coarse tier's active box: its length, which is also its height, and its width beyond the wheel's.
 BOX_LENGTH, BOX_SIDES = 3.0, 0.8
 
 
@@ -73,7 +73,7 @@ class Setup:
             "terrain.patch.depth": BED_DEPTH * radius_m,
             "terrain.crm.solver.kernel.initial_spacing": self.spacing_m,
             "coupling.crm.active_domain": {"type": "BOX", "size": box_m} if self.close_box else {"type": "AUTO"},
-            "test.mass": self.mass_kg,
+            "rig.rig.mass": self.mass_kg,
             "test.slope": self.slope_deg,
             "test.drop_speed": DROP_SPEED * radius_m / unit_s,
             "test.time_delay": DELAY * unit_s,

@@ -1,4 +1,4 @@
-"""A half-filled drum turns slowly and stops. The sand, which avalanches all the while, must lie at its friction angle."""
+"""A half-filled drum turns slowly and stops. The sand, having avalanched, must lie at its friction angle."""
 
 import math
 from typing import TYPE_CHECKING
