@@ -38,6 +38,7 @@ def start_up_notes(spec: Specification, tree: Node, unread: Iterable[str]) -> It
     superseded = [key for key in _superseded_keys(spec) if tree.find(*split(key)) is not None]
     if keys := [*marked_keys(spec), *superseded, *unread]:
         yield f"These keys have no effect here: {_grouped(keys)}"
+    yield from spec.terrain.notes()
 
 
 def _superseded_keys(spec: Specification) -> Iterator[str]:
