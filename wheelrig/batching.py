@@ -19,7 +19,7 @@ def batch_key(spec: Specification) -> Hashable:
     Raises SpecError if the run cannot be made at all.
     """
     kind, steps, rig = kind_of(spec), choose_steps([spec]), spec.rig
-    is_plain = not (spec.answers_with_its_motion or rig.markers or rig.model.own_assembly)
+    is_plain = not (spec.answers_with_its_motion or rig.markers or rig.measures or rig.model.own_assembly)
     return (
         spec.terrain.type,
         spec.wheel.tire is None,

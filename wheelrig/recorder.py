@@ -93,7 +93,8 @@ class Recorder:
         self._sums = np.zeros((len(specs), len(layout.outputs)))
 
     def state(self) -> State:
-        fields = {name: {key: table[key].copy() for key in table.dtype.names} for name, table in self._tables().items()}
+        tables = self._tables().items()
+        fields = {name: {key: table[key].copy() for key in table.dtype.names or ()} for name, table in tables}
         return fields | {"sums": self._sums.copy()}
 
     def restore(self, state: State) -> None:

@@ -96,7 +96,7 @@ def plan_sequence(spec: Specification, gap_m: float, rig_step_s: float) -> Seque
     test = spec.test
     if test.mode != "TEST":
         every = LOCKED if test.mode == "SUSPEND" else _FREE
-        return Sequence(rig_step_s, *[every] * 4, spin_is_free=every is _FREE)
+        return Sequence(rig_step_s, every, every, every, every, spin_is_free=every is _FREE)
 
     # The lift lets go between two rig steps, since the terrain is told of one inverse mass for each.
     lowering_s = rig_step_s * steps_to_reach(test.settling_time, rig_step_s)

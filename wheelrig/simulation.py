@@ -32,6 +32,8 @@ STEPS_IN_A_CALL = 4000
 # Of each world, however many there are, since Python spends time on each after every call.
 LEAST_STEPS_IN_A_CALL = 200
 
+_Part = System | Recorder | Passes | Coupler | Terrain  # each has a state
+
 
 class SimulationError(RuntimeError):
     """The simulation cannot go on; the message gives the time and the cause."""
@@ -129,7 +131,7 @@ class Simulation:
     def _infer_torques(self, world: int, before: Records, history: History, impulses: Array) -> None:
         """Where force elements drive a wheel, its drive torque is what spins it beyond the terrain's moment."""
         for number, hub in enumerate(self._rigs[world].layout.hubs):
-            if hub.name in (each.name for each in self._rigs[world].layout.powered):
+            if any(hub is each for each in self._rigs[world].layout.powered):
                 states = np.concatenate([before[world, hub.body, None], history.bodies[:, world, number]])
                 w, x, y, z = states["orientation"].T
                 axles = np.column_stack([2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x)])
@@ -203,9 +205,11 @@ class Simulation:
             part.restore(state.get(name, {}))
         self._reasons = {int(world): text.tobytes().decode() for world, text in state.get("reasons", {}).items()}
 
-    def _parts(self) -> dict[str, System | Recorder | Passes | Coupler | Terrain]:
-        of_terrain = {"coupler": self._coupler, "terrain": self._coupler.terrain} if self._coupler else {}
-        return {"system": self._system, "recorder": self._recorder, "passes": self._passes, **of_terrain}
+    def _parts(self) -> dict[str, _Part]:
+        parts: dict[str, _Part] = {"system": self._system, "recorder": self._recorder, "passes": self._passes}
+        if self._coupler:
+            parts |= {"coupler": self._coupler, "terrain": self._coupler.terrain}
+        return parts
 
     def scene(self, world: int) -> Scene:
         return scene_of(self._rigs[world], self._system.bodies[world])

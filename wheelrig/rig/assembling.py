@@ -1,11 +1,12 @@
 """Puts the rig together: the wheel or assembly, the load, and the force elements, loads and markers on it."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from mbs import GROUND
+from mbs import GROUND, History
 from mbs.linkage import rotation_of
 from mbs.records import DISTANCE, Array, Record
 from wheelrig.channels import CHANNELS, Channel
@@ -46,10 +47,9 @@ def lay_out(spec: Specification, sequence: Sequence) -> Layout:
         if block is not None:
             _add_forces(spec, layout, key, block)
             for name, marker in block.markers.items():
-                _add_marker(layout, name, body_named(spec, layout, marker.body, f"{key}.markers.{name}.body"), marker)
+                _add_marker(layout, name, _moving_body(spec, layout, marker.body, f"{key}.markers.{name}.body"), marker)
     for name, function in spec.loads:
-        if (body := body_named(spec, layout, name, "rig.model")) == GROUND:
-            raise spec.problem("rig.model", "a load cannot act on the ground")
+        body = _moving_body(spec, layout, name, "rig.model")
         layout.mechanism.add_external_load(body, partial(_external_load, function))
     counts = Counter(["time", *(channel.name for channel in channels_of(spec, layout))])
     if twice := [name for name, count in counts.items() if count > 1]:
@@ -65,6 +65,12 @@ def channels_of(spec: Specification, layout: Layout) -> tuple[Channel, ...]:
     )
     passes = [PASS] if spec.test.passes else []
     return *CHANNELS, *(output.channel for output in layout.outputs), *passes, *computed
+
+
+def _moving_body(spec: Specification, layout: Layout, name: str, key: str) -> int:
+    if (body := body_named(spec, layout, name, key)) == GROUND:
+        raise spec.problem(key, f"the ground takes no marker or load; allowed: {', '.join(layout.bodies)}")
+    return body
 
 
 def _powered(spec: Specification, sequence: Sequence, layout: Layout) -> list[Hub]:
@@ -97,7 +103,11 @@ def _add_forces(spec: Specification, layout: Layout, key: str, block: ForceKeys)
             layout.segments.append(Segment("spring", *ends))
     for each in outputs:
         channel = Channel(each.name, each.unit, False, each.description)
-        layout.outputs.append(Output(channel, each.is_mean, lambda history, _, read=each.read: read(history)))
+        layout.outputs.append(Output(channel, each.is_mean, partial(_of_the_history, each.read)))
+
+
+def _of_the_history(read: Callable[[History], Array], history: History, _: Array) -> Array:
+    return read(history)
 
 
 def _add_marker(layout: Layout, name: str, body: int, marker: Marker) -> None:

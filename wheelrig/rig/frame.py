@@ -27,6 +27,8 @@ CARRIER_MOTOR = 0
 # Masses that differ by this share differ by round-off.
 _SAME_MASS = 1e-12
 
+Reader = Callable[[History, Array], Array]  # a channel's (K, W) values, from the history and the terrain's impulses
+
 
 class Hub(NamedTuple):
     name: str
@@ -41,7 +43,7 @@ class Output(NamedTuple):
 
     channel: Channel
     is_mean: bool  # over the output interval, as forces are
-    read: Callable[[History, Array], Array]  # (K, W) from the history and the terrain's impulses
+    read: Reader
 
 
 class Actuator(NamedTuple):

@@ -42,11 +42,13 @@ def lay_out_linkage(spec: Specification, sequence: Sequence, given: mechanism.Me
     for name, joint in given.joints.items():
         pair = [body_named(spec, layout, getattr(joint, end), f"{PARAMETERS}.joints.{name}.{end}") for end in _ENDS]
         with _placed(spec, f"joints.{name}"):
-            _add_joint(layout, name, joint, *pair, steers=name == steered)
+            _add_joint(layout, name, joint, pair[0], pair[1], steers=name == steered)
         if any(body == CARRIER or layout.mechanism.is_fixed(body) for body in pair):
             layout.notes.append(f"The joint {name} holds on beside the chassis, so it may take a part of the load")
     for (name, mount), wheel in zip(given.wheels.items(), spec.rig.model.wheels, strict=True):
         rig, bearing = layout.mechanism, body_named(spec, layout, mount.body, f"{PARAMETERS}.wheels.{name}.body")
+        if bearing == CARRIER or rig.is_fixed(bearing):
+            raise spec.problem(f"{PARAMETERS}.wheels.{name}.body", "cannot be lowered; allowed: a body on the chassis")
         orientation = hub_orientation(*slip_and_camber_rad(mount.axis))
         hub = rig.add_body(name, wheel.mass_kg, wheel.inertia_kg_m2, mount.position, orientation)
         rig.add_joint(f"axle of {name}", Joint.REVOLUTE, bearing, hub, mount.position, mount.axis)

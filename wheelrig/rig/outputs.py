@@ -5,7 +5,7 @@ from functools import partial
 from mbs import History
 from mbs.records import Array
 from wheelrig.channels import Channel
-from wheelrig.rig.frame import Hub, Output
+from wheelrig.rig.frame import Hub, Output, Reader
 
 # For each quantity of a marker: its field in the history, and its unit.
 _MOTION = {
@@ -41,7 +41,7 @@ def wheel_outputs(number: int, hub: Hub, rig_step_s: float) -> list[Output]:
     def force_n(axis: int, _: History, impulses: Array) -> Array:
         return impulses[..., number, axis] / rig_step_s
 
-    def output(quantity: str, unit: str, meaning: str, read: object) -> Output:
+    def output(quantity: str, unit: str, meaning: str, read: Reader) -> Output:
         return Output(Channel(f"{hub.name}.{quantity}", unit, False, meaning), unit != "m", read)
 
     return [

@@ -334,6 +334,7 @@ def test_faults_of_factories(specify):
         ("wheels.rear.wheel", None, r"wheels\.rear\.wheel: is required, unless the model gives `wheel_json`"),
         ("wheels.rear.wheel.parameters.radius", 225, r"wheels\.rear\.wheel\.parameters\.radius: .*in metres"),
         ("wheels.rear.wheel.parameters.raduis", 1, r"did you mean radius"),
+        ("wheels.rear.body", "carrier", "cannot be lowered"),
         ("wheels.rear.axis", [0, -1, 0], "within 45° of \\+Y"),
         ("wheels.rear.position", [-0.3, 0.5, -0.4], "would stand on the walls"),
         ("steering", "pivto", "must name a revolute, prismatic or articulated joint; allowed: pivot"),
@@ -348,7 +349,9 @@ def test_faults_of_mechanisms(specify, key, value, message):
         Ground([spec])
 
 
-def test_two_channels_of_one_name_are_refused(specify):
+def test_a_marker_on_the_ground_or_with_another_channels_name_is_refused(specify):
+    with pytest.raises(SpecError, match=r"markers\.here\.body: the ground takes no marker"):
+        build_rig(specify({"rig.markers.here.body": "ground"}), 1e-3)
     with pytest.raises(SpecError, match=r"two channels would be named front\.position_z"):
         build_rig(specify(bogie() | {"rig.markers.front.body": "beam"}), 1e-3)
 

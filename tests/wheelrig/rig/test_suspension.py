@@ -133,16 +133,17 @@ def test_chronos_example_on_rigid_ground(shared):
     assert np.degrees(out["steering_angle"][-150:]) == pytest.approx(5, abs=0.1)
 
 
-@pytest.mark.parametrize("terrain", ["scm", pytest.param("crm", marks=pytest.mark.long)])
-def test_chronos_examples_on_soil_are_released_under_their_load(shared, backend, terrain):
-    settings = (
-        "test.time_delay=0",
-        "test.longitudinal_speed.value=0",
-        "test.angular_speed.value=0",
-        "test.steering=null",
+@pytest.mark.parametrize(
+    ("terrain", "drop"),
+    [
+        ("scm", ["simulation.end_time=1.4"]),
+        pytest.param(
+            "crm", ["simulation.end_time=0.27", "test.settling_time=0", "test.drop_speed=0.3"], marks=pytest.mark.long
+        ),
+    ],
+)
+def test_chronos_examples_on_soil_are_released_under_their_load(shared, backend, terrain, drop):
+    (out,) = finish(
+        Simulation([chrono(shared, terrain, *drop, "test.time_delay=0", "output.fps=5000")], backend.arch, 1)
     )
-    spec = chrono(
-        shared, terrain, *settings, "output.fps=1000", f"simulation.end_time={1.4 if terrain == 'scm' else 2.6}"
-    )
-    (out,) = finish(Simulation([spec], backend.arch, 1))
     assert out["wheel_force_z"][out["measuring"] == 1][0] == pytest.approx(6500, rel=0.01)
