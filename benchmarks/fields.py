@@ -1,6 +1,6 @@
 """What field output costs: python benchmarks/fields.py SPEC [KEY=VALUE]...
 
-The processor time of taking and writing 25 frames a simulated second, against that of stepping, in one run on one thread.
+The processor time of taking and writing 25 frames a simulated second, against that of stepping, on one thread.
 """
 
 import sys

@@ -24,10 +24,11 @@ pre { background: #f4f6f8; padding: 12px; font-size: 13px; white-space: pre-wrap
 .cards { display: flex; flex-wrap: wrap; gap: 10px; margin-top: 16px }
 .cards div { flex: 1 1 auto; background: #f4f6f8; border-radius: 6px; padding: 10px 14px }
 .cards b { display: block; font-size: 19px }
-.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(440px, 100%), 1fr)); gap: 14px 24px }
+.figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); gap: 14px 24px }
 figure { margin: 0; break-inside: avoid }
 figcaption { font-weight: 600 }
-figure svg, figure img { width: 100%; height: auto }
+figure > svg { width: 100%; max-width: 640px; height: auto }
+figure img { max-width: 100% }
 svg text { font-size: 12px; fill: #394452 }
 .legend { text-align: center; font-size: 13px }
 .legend span { margin: 0 8px; display: inline-block }
@@ -35,6 +36,7 @@ svg text { font-size: 12px; fill: #394452 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: 3px 12px; text-align: left; vertical-align: top; border-bottom: 1px solid #e8ebee }
 .number { text-align: right; white-space: nowrap }
+.cases td { white-space: nowrap }
 .good { color: #15692f; font-weight: 600 }
 .doubtful { color: #9a5b00; font-weight: 600 }
 .bad { color: #b3261e; font-weight: 600 }

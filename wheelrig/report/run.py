@@ -87,7 +87,7 @@ def _plots(spec: Specification, result: Result) -> Iterator[Element]:
     asked = spec.plots or Plots()
     drawn = {name for figure in asked.figures if figure.x == "time" for name in figure.y}
     figures = (*asked.figures, *(figure for figure in _USUAL_FIGURES if figure.y[0] not in drawn))
-    first_row = first_shown(result.channels, asked.measuring_only and result.channels["measuring"].any())
+    first_row = first_shown(result.channels, asked.measuring_only and bool(result.channels["measuring"].any()))
     if len(result.channels["time"]):
         channels = {name: values[first_row:] for name, values in result.channels.items()}
         charts = (_chart(plot, channels, result) for plot in known_plots(figures, result.units))
@@ -108,8 +108,7 @@ def _rut(spec: Specification, result: Result, view: Mapping[str, Array]) -> Iter
     from wheelrig.scene import starting_scene
     from wheelrig.visual.frames import patch_bounds_m
 
-    lower_m, upper_m = patch_bounds_m(spec, starting_scene(spec).placement)
-    if (ground := rut.relief(view, np.array([*lower_m[:2], upper_m[2]]))) is None:
+    if (ground := rut.relief(view, patch_bounds_m(spec, starting_scene(spec).placement))) is None:
         return
     across_mm = 1e3 * rut.across(ground, hub_x_m, spec.wheel.outer_radius_m)
     along_mm = 1e3 * rut.along(ground, hub_y_m[-1], spec.wheel.width_m)

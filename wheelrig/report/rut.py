@@ -17,13 +17,16 @@ class Relief(NamedTuple):
     height_m: Array  # (x, y) above the undisturbed surface; NaN where it is not known
 
 
-def relief(view: Mapping[str, Array], corner_m: Array) -> Relief | None:
-    """None if the terrain does not yield. `corner_m` is the patch's rear right corner, on the surface."""
+def relief(view: Mapping[str, Array], patch_m: Array) -> Relief | None:
+    """None if the terrain does not yield. `patch_m` is the patch's lower and upper corners."""
+    corner_m = np.append(patch_m[0, :2], patch_m[1, 2])
     if "height_m" in view:
         return Relief(view["x_m"], view["y_m"], view["height_m"] - corner_m[2]) if view["height_m"].size else None
     if "position_m" not in view:
         return None
     resting = np.linalg.norm(view["velocity_m_s"], axis=1) < _RESTING_M_S
+    # Some lands on top of the walls.
+    resting &= ((view["position_m"] >= patch_m[0]) & (view["position_m"] < patch_m[1]))[:, :2].all(axis=1)
     if not resting.any():
         return None
     half_m = np.broadcast_to(view["radius_m"] if "radius_m" in view else view["spacing_m"] / 2, resting.shape)[resting]

@@ -32,7 +32,8 @@ def write_sweep_report(
     if figures:
         content += [tag("h2", "Plots"), tag("div", *map(_embedded, figures), class_="figures")]
     cases = islice(zip(*table.values(), strict=True), MOST_ROWS)
-    content += [tag("h2", "Cases"), page.table(list(table), (list(map(_shown, table, case)) for case in cases))]
+    rows = (list(map(_shown, table, case)) for case in cases)
+    content += [tag("h2", "Cases"), tag("div", page.table(list(table), rows), class_="cases")]
     if (count := max(map(len, table.values()), default=0)) > MOST_ROWS:
         content.append(tag("p", f"These are the first {MOST_ROWS:,} of {count:,} cases."))
     content += [tag("h2", "Inputs"), tag("pre", inputs_yaml)]

@@ -22,7 +22,9 @@ class CannotDraw(OutputError):
 class Watcher(Protocol):
     """Looks at a simulation between its advances, and never changes its results."""
 
-    notes: Sequence[str]  # for the user at start-up
+    @property
+    def notes(self) -> Sequence[str]:
+        """For the user at start-up."""
 
     def after_advance(self) -> None: ...
 

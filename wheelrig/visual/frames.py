@@ -35,9 +35,9 @@ _ROUNDING = 1e-6  # of a frame
 class Part(NamedTuple):
     """Points, cells that all have as many corners, and arrays over the points."""
 
-    points_m: Array
-    cells: Indices
-    arrays: Mapping[str, Array]
+    points_m: np.ndarray
+    cells: np.ndarray
+    arrays: Mapping[str, np.ndarray]
 
 
 class Surface(NamedTuple):
@@ -148,7 +148,7 @@ def _span_of(touched: np.ndarray) -> slice:
     return slice(max(rows[0] - _RIM_NODES, 0), rows[-1] + 1 + _RIM_NODES)
 
 
-def sheet(x_m: Array, y_m: Array, height_m: Array) -> tuple[Array, Indices]:
+def sheet(x_m: Array, y_m: Array, height_m: Array) -> tuple[np.ndarray, np.ndarray]:
     """The points and the quadrilaterals of a height field."""
     points_m = np.empty((len(x_m), len(y_m), 3), np.float32)
     points_m[..., 0], points_m[..., 1], points_m[..., 2] = x_m[:, None], y_m, height_m

@@ -22,7 +22,10 @@ def require_type(suffix: str, allowed: tuple[str, ...] = IMAGE_TYPES) -> None:
 
 
 def save(image: "Image", path: Path) -> None:
-    image.save(path, **({"quality": _JPEG_QUALITY} if path.suffix.lower() in (".jpg", ".jpeg") else {}))
+    if path.suffix.lower() in (".jpg", ".jpeg"):
+        image.save(path, quality=_JPEG_QUALITY, optimize=True)
+    else:
+        image.save(path)
 
 
 @contextmanager

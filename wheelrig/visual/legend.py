@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -19,7 +20,7 @@ def overlay(size: tuple[int, int], look: Look, time_s: float) -> Image.Image:
     """Clear, but for the caption at the top left and the colour bar at the top right."""
     layer = Image.new("RGBA", size, (255, 255, 255, 0))
     pen, line = ImageDraw.Draw(layer), max(10, min(size[0] // 60, size[1] // 30))
-    halo = {"font": _font(line), "fill": _INK, "stroke_width": line // 8, "stroke_fill": "white"}
+    halo: dict[str, Any] = {"font": _font(line), "fill": _INK, "stroke_width": line // 8, "stroke_fill": "white"}
     pen.text((line, line), f"t = {time_s:.2f} s" if look.caption is None else look.caption, **halo)
     if colouring := look.colouring:
         (low, high), length = colouring.limits, 14 * line

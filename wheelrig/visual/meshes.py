@@ -12,8 +12,8 @@ _SPOKES = 6
 _COILS = 8
 
 
-def polygons(points_m: Array, cells: np.ndarray) -> pyvista.PolyData:
-    return pyvista.PolyData.from_regular_faces(np.asarray(points_m, np.float32), cells.astype(np.int64))
+def polygons(points_m: np.ndarray, cells: np.ndarray) -> pyvista.PolyData:
+    return pyvista.PolyData.from_regular_faces(points_m, cells)
 
 
 def smooth(part: Surface) -> pyvista.PolyData:
@@ -78,9 +78,9 @@ def chequers(lower_m: Array, upper_m: Array, side_m: float) -> pyvista.PolyData:
 
 def widened(soil: Part, lower_m: Array, upper_m: Array) -> tuple[Array, np.ndarray, np.ndarray]:
     """A height field within two corners, level where it is unknown: points, cells, and each point's row or −1."""
-    rows = np.arange(len(soil.points_m))
     known_x_m, known_y_m = (np.unique(soil.points_m[:, axis]) for axis in (0, 1))
-    rows, axes_m = rows.reshape(len(known_x_m), len(known_y_m)), []
+    rows: np.ndarray = np.arange(len(soil.points_m)).reshape(len(known_x_m), len(known_y_m))
+    axes_m = []
     for axis, known_m in enumerate((known_x_m, known_y_m)):
         kept = np.flatnonzero((known_m > lower_m[axis]) & (known_m < upper_m[axis]))
         rows, inner_m = rows.take(kept, axis), known_m[kept]
@@ -96,5 +96,5 @@ def widened(soil: Part, lower_m: Array, upper_m: Array) -> tuple[Array, np.ndarr
         ]
         axes_m.append(np.clip([*line_m, upper_m[axis]], lower_m[axis], upper_m[axis]))
     rows = np.pad(rows, 3, constant_values=-1)
-    points_m, cells = sheet(*axes_m, np.append(soil.points_m[:, 2], upper_m[2])[rows])
+    points_m, cells = sheet(axes_m[0], axes_m[1], np.append(soil.points_m[:, 2], upper_m[2])[rows])
     return points_m, cells, rows.ravel()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib.figure
-from matplotlib import cycler
+from matplotlib.rcsetup import cycler
 
 from wheelrig.output.folder import CHANNELS_FILE
 from wheelrig.output.plots import STYLE, draw_axes, first_shown, known_plots

@@ -27,7 +27,7 @@ class Window(NamedTuple):
 
     def holds(self, cells: np.ndarray) -> np.ndarray:
         """Seen from above."""
-        return ((cells[:, :2] >= 0) & (cells[:, :2] < self.sites[:2])).all(axis=1)
+        return np.all((cells[:, :2] >= 0) & (cells[:, :2] < self.sites[:2]), axis=1)
 
     def centres_m(self, cells: np.ndarray) -> Array:
         return self.lower_m + self.spacing_m * (cells + 0.5)
@@ -74,7 +74,7 @@ def openness(points_m: Array, block: Window) -> tuple[np.ndarray, Array]:
 
 def wall_markers_m(stage: Stage, block: Window, walls: tuple[bool, bool, bool, bool]) -> Array:
     """The layer of the floor's and the walls' markers that faces the soil."""
-    points_m = block.centres_m(np.indices(np.add(block.sites, [2, 2, 1])).reshape(3, -1).T - 1)
+    points_m = block.centres_m(np.indices(np.add(block.sites, [2, 2, 1]).tolist()).reshape(3, -1).T - 1)
     below, above = points_m < stage.patch_m[0], points_m > stage.patch_m[1]
     sides = np.stack([below[:, 0], above[:, 0], below[:, 1], above[:, 1]], axis=1)
     return points_m[sides[:, np.array(walls)].any(axis=1) | below[:, 2] & ~sides.any(axis=1)]

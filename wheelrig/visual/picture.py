@@ -1,5 +1,7 @@
 """Draws frames with PyVista. Only the studio's process imports this."""
 
+from typing import Any
+
 import numpy as np
 import pyvista
 from matplotlib.colors import to_rgb
@@ -35,12 +37,13 @@ class Picture:
         self._colours = colour_map(look.colouring) if look.colouring else None
         self._hub_m = np.zeros(3)
         self._changing: list[pyvista.Actor] = []
-        self.plotter = plotter = pyvista.Plotter(
+        plotter: Any = pyvista.Plotter(
             off_screen=not on_screen,
             window_size=[side * look.supersampling for side in look.size],
             lighting="none",
             title="wheelrig",
         )
+        self._plotter = plotter
         plotter.set_background("white")
         plotter.disable_anti_aliasing()
         plotter.camera_position = [look.camera_m, look.target_m, _up(look)]
@@ -80,7 +83,7 @@ class Picture:
         actor = pyvista.Actor(mapper=mapper)
         actor.prop.color, actor.prop.opacity, actor.prop.ambient = colour or "white", opacity, 0.33
         actor.prop.interpolation = "gouraud"
-        self.plotter.renderer.AddActor(actor)
+        self._plotter.renderer.AddActor(actor)
         return actor
 
     def _add_spheres(self, points_m: Array, radius_m: Array | float, colours: Array | tuple[float, ...]) -> None:
@@ -96,7 +99,7 @@ class Picture:
 
     def _arrange(self, frame: Frame) -> None:
         for actor in self._changing:
-            self.plotter.renderer.RemoveActor(actor)
+            self._plotter.renderer.RemoveActor(actor)
         self._changing.clear()
         self._draw_rig(frame)
         if self._stage.spacing_m:
@@ -104,30 +107,30 @@ class Picture:
         elif self._look.shows_soil:
             self._draw_surface(frame)
         # Moved and not set, so that it keeps the view to which a user has turned it.
-        camera, moved_m = self.plotter.camera, frame.hub_m - self._hub_m
+        camera, moved_m = self._plotter.camera, frame.hub_m - self._hub_m
         camera.position, camera.focal_point = camera.position + moved_m, camera.focal_point + moved_m
         self._hub_m = frame.hub_m
-        self.plotter.renderer.ResetCameraClippingRange()
+        self._plotter.renderer.ResetCameraClippingRange()
 
     def image(self, frame: Frame) -> Image.Image:
         self._arrange(frame)
-        self.plotter.render()
-        pixels = Image.fromarray(self.plotter.screenshot()).reduce(self._look.supersampling)
+        self._plotter.render()
+        pixels = Image.fromarray(self._plotter.screenshot()).reduce(self._look.supersampling)
         legend = overlay(pixels.size, self._look, frame.time_s)
         pixels.paste(legend, mask=legend)
         return pixels
 
     def show(self, frame: Frame) -> None:
         self._arrange(frame)
-        legend = np.asarray(overlay(self.plotter.render_window.GetSize(), self._look, frame.time_s))
+        legend = np.asarray(overlay(self._plotter.render_window.GetSize(), self._look, frame.time_s))
         layer = pyvista.ImageData(dimensions=(legend.shape[1], legend.shape[0], 1))
         layer.point_data["colour"] = legend[::-1].reshape(-1, 4)
         self._legend.SetInputData(layer)
         self._legend_actor.VisibilityOn()
-        self.plotter.render()
+        self._plotter.render()
 
     def handle_events(self) -> None:
-        interactor = self.plotter.iren.interactor
+        interactor = self._plotter.iren.interactor
         interactor.ProcessEvents()
         if interactor.GetDone():
             raise CannotDraw("it was closed")
@@ -214,7 +217,7 @@ class Picture:
             radius_m[: len(soil.points_m)] = soil.arrays["radius_m"]
         self._add_spheres(points_m[rows], radius_m[rows], light * self._soil_colours(soil, untouched_m)[rows])
 
-    def _soil_colours(self, soil: Part, untouched_m: Array) -> Array:
+    def _soil_colours(self, soil: Part, untouched_m: Array) -> np.ndarray:
         """Of the soil's points, and then of the untouched ones."""
         colouring = self._look.colouring
         colours = np.full((len(soil.points_m) + len(untouched_m), 3), to_rgb(SAND), np.float32)

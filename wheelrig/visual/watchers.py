@@ -172,9 +172,9 @@ class _Drawing:
                 self._canvas = None
                 _log.warning("No images are saved from %.6g s on, since %s", frame.time_s, cause)
         if self._window and (self._sent is None or self._sent.done()):
-            if self._sent and (cause := self._sent.exception()):
+            if self._sent and (error := self._sent.exception()):
                 self._window = None
-                _log.warning("The run goes on without its window, since %s", cause)
+                _log.warning("The run goes on without its window, since %s", error)
             else:
                 self._sent = self._sender.submit(self._window.draw, frame or self._camera.take())
 

@@ -29,7 +29,11 @@ def main() -> None:
         frames: queue.Queue[Frame] = queue.Queue()
         threading.Thread(target=_listen, args=(frames,), daemon=True).start()
         while True:
-            _answer(answers, _show(picture, frames) if on_screen else picture.image(frames.get()))
+            if on_screen:
+                picture.show(_next_frame(picture, frames))
+                _answer(answers, None)
+            else:
+                _answer(answers, picture.image(frames.get()))
     except Exception as error:
         _answer(answers, error if isinstance(error, CannotDraw) else CannotDraw(f"drawing failed: {error!r}"))
         os._exit(1)
@@ -43,12 +47,12 @@ def _listen(frames: queue.Queue[Frame]) -> None:
     os._exit(0)
 
 
-def _show(picture: "Picture", frames: queue.Queue[Frame]) -> None:
+def _next_frame(picture: "Picture", frames: queue.Queue[Frame]) -> Frame:
     """The window answers the mouse while it waits for the next frame."""
     while True:
         picture.handle_events()
         with suppress(queue.Empty):
-            return picture.show(frames.get(timeout=_EVENT_INTERVAL_S))
+            return frames.get(timeout=_EVENT_INTERVAL_S)
 
 
 def _answer(answers: BinaryIO, answer: object) -> None:

@@ -100,7 +100,9 @@ def test_the_rut_in_particles_is_the_trench_that_was_dug():
     points_m = np.vstack([points_m[~((x < 0.4) & (abs(y - 0.1) < 0.04) & (z > 0.97))], [0.2, 0.1, 1.2]])
     velocity = np.zeros_like(points_m)
     velocity[-1, 2] = -1  # in flight
-    ground = rut.relief({"position_m": points_m, "velocity_m_s": velocity, "spacing_m": 0.01}, np.array([0, 0, 1]))
+    points_m[0] = 0.2, -0.005, 1.03  # on a wall
+    view = {"position_m": points_m, "velocity_m_s": velocity, "spacing_m": 0.01}
+    ground = rut.relief(view, np.array([[0, 0, 0.9], [0.5, 0.2, 1]]))
     across = rut.across(ground, np.array([0.05, 0.4]), radius_m=0.1)
     np.testing.assert_allclose(across, np.where(abs(ground.y_m - 0.1) < 0.04, -0.03, 0), atol=1e-9)
     np.testing.assert_allclose(rut.along(ground, 0.1, 0.08), np.where(ground.x_m < 0.4, -0.03, 0), atol=1e-9)
