@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+CHECKPOINT_INTERVAL_S = 5
 CASES = {
     "tire": ("rigid", []),
     "tire, 400,000 rows": ("rigid", ["simulation.end_time=400", "terrain.patch.length=7000", "output.fps=1000"]),
@@ -33,15 +34,7 @@ CASES = {
         "granular",
         ["simulation.end_time=0.3", "terrain.patch.length=10", "test.slip_ratio.base_speed=4", "test.time_delay=0"],
     ),
-    "crm": ("crm", ["simulation.end_time=0.4"]),
-    "crm, 3 m of track": (
-        "crm",
-        [
-            "simulation.end_time=1.3",
-            "test.slip_ratio={value: 0.1, base_speed: 3}",
-            "terrain.crm.soil_properties.Young_modulus=3e5",
-        ],
-    ),
+    "crm": ("crm", ["simulation.end_time=2"]),
     "crm, 5 mm": ("crm", ["simulation.end_time=0.06", "terrain.crm.solver.kernel.initial_spacing=0.005"]),
 }
 
@@ -56,7 +49,9 @@ def predicted_and_measured_bytes(name: str) -> tuple[float, int]:
         run = [*command, "run", *case, "-o", folder, "--arch", "cpu", "--threads", "1", "--quiet", "--resume"]
         # The first sitting compiles, and stops after one exchange.
         subprocess.run([*run, "--max-wall-time", "0.001"], cwd=ROOT, check=False, capture_output=True)
-        _, status, usage = os.wait4(subprocess.Popen([*run, "--checkpoint-interval", "2"], cwd=ROOT).pid, 0)
+        _, status, usage = os.wait4(
+            subprocess.Popen([*run, "--checkpoint-interval", str(CHECKPOINT_INTERVAL_S)], cwd=ROOT).pid, 0
+        )
     if status:
         raise RuntimeError(f"{name} did not complete")
     return float(figure) * {"MB": 1e6, "GB": 1e9}[unit], usage.ru_maxrss * 1024

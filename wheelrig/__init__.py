@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wheelrig.assemblies import Assembly, ComputedChannel, register_assembly
     from wheelrig.checkpoints.checkpoint import CheckpointError
+    from wheelrig.convergence import converge
     from wheelrig.output.folder import OutputError
     from wheelrig.output.result import Result
     from wheelrig.runner import RunFailed, RunInterrupted, run, run_batch
@@ -34,6 +35,7 @@ __all__ = [
     "Specification",
     "TooLarge",
     "Wheel",
+    "converge",
     "load",
     "register_assembly",
     "run",
@@ -57,6 +59,7 @@ _HOMES = {
     "SpecError": "spec",
     "Specification": "spec",
     "TooLarge": "running.memory",
+    "converge": "convergence",
     "load": "spec",
     "run": "runner",
     "run_batch": "runner",
