@@ -17,18 +17,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from crm.friction import FrictionTest, cone
+from crm.friction import cone
 from crm.model import Material, Numerics
+from wheelrig.soils.presets import FRICTION_TEST, POISSON_RATIO, YOUNG_MODULUS_PA
 from wheelrig.spec import load
 from wheelrig.terrains import soil_model
 
 WHEEL_FILE = Path(__file__).with_name("wheel.yaml")
 EARTH_M_S2, MOON_M_S2 = 9.81, 1.62
 PLACES = {"Earth": EARTH_M_S2, "Moon": MOON_M_S2}
-
-FRICTION_TEST: FrictionTest = "DIRECT_SHEAR"
-YOUNG_MODULUS_PA = 1e6
-POISSON_RATIO = 0.3
 WALL_SHARE_OF_ANGLE = 2 / 3
 
 

@@ -36,6 +36,7 @@ def validate(
         folder.mkdir(exist_ok=True)
         if overwrite:
             runs.forget()
+        table.write(folder)
         for number, (name, module) in enumerate(modules.items(), 1):
             screen.say([f"{number} of {len(modules)}: {module.TITLE}"], style="bold")
             table.outcomes[name] = outcome = _judged(module, runs)

@@ -50,7 +50,7 @@ def collapse(material: Material, numerics: Numerics, aspect: float) -> Found:
 
 
 def judge(runs: Runs) -> Outcome:
-    spacing_m, aspects = (0.004, (2, 3, 4, 6)) if runs.fine else (0.01, (2, 4))
+    spacing_m, aspects = (0.005, (2, 3, 4, 6)) if runs.fine else (0.01, (2, 4))
     heaps = {aspect: runs.stored(collapse, SAND.material(), rule.numerics(spacing_m), aspect) for aspect in aspects}
     runouts = {aspect: np.quantile(heap["r_m"], INSIDE) / RADIUS_M - 1 for aspect, heap in heaps.items()}
     rows = [
