@@ -32,7 +32,7 @@ coupling:
   crm:
     active_domain: {type: AUTO}
 
-simulation: {time_step: auto, end_time: 0.85, gravity: [0, 0, -1.62]}
+simulation: {time_step: auto, end_time: 0.53, gravity: [0, 0, -1.62]}
 
 output:
   fields: {fps: 25}

@@ -79,7 +79,7 @@ def render(source: Path, file: Path, options: Options) -> None:
             camera_m=options.camera_m or usual.camera_m,
             target_m=options.target_m or usual.target_m,
             size=size,
-            supersampling=2 if suffix != ".mp4" and max(size) <= 2048 else 1,
+            supersampling=2 if 2 * max(size) <= _SIDES[1] else 1,
             colouring=_colouring(fields, chosen, options),
             cut=options.cut,
             caption=options.caption,
