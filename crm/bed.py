@@ -125,8 +125,10 @@ class Bed:
         for rows in np.split(order, np.flatnonzero(np.diff(flat[order])) + 1) if soil_kept.size else []:
             self._stored[tuple(tiles[rows[0]].tolist())].append(soil_kept.take(rows))
 
-    def stored(self) -> Particles:
-        return Particles.join([part for parts in self._stored.values() for part in parts])
+    def stored(self, after: Particles | None = None) -> Particles:
+        """With other soil before it, if given; joining them afterwards would copy both again."""
+        parts = [part for parts in self._stored.values() for part in parts]
+        return Particles.join(parts if after is None else [after, *parts])
 
     def made_tiles(self) -> Integers:
         """Those whose soil has been made, wherever it is now."""

@@ -109,11 +109,19 @@ class Device:
             particles = Particles.join([self.copy(0, first), particles])
             first = 0
             self._allocate_particles(round(GROWTH * particles.size))
-        self._transfer(particles, first, to_device=True)
+        self._send(particles, first)
         self.set(Control.PARTICLE_END, first + particles.size)
 
     def copy(self, first: int, end: int) -> Particles:
-        return self._transfer(Particles.blank(end - first), first, to_device=False)
+        count = end - first
+        if not count:
+            return Particles.blank(0)
+        # The sort's tables are idle, and reading them whole is quicker than making large new ones.
+        staged = self._scratch[1:] if 4 * count > self._capacity else _record_tables(count)
+        records.transfer(*self._working, *staged, first, count, 0)
+        self.calls["transfer"] += 1
+        values, labels = (self._download(table)[:count] for table in staged)
+        return Particles(values.astype(float), labels.astype(np.int64))
 
     def remove_from(self, first: int) -> Particles:
         removed = self.copy(first, int(self.control[Control.PARTICLE_END]))
@@ -196,18 +204,13 @@ class Device:
         self.neighbours = None
         self.neighbours = lists.allocate(rows, width)
 
-    def _transfer(self, particles: Particles, first: int, to_device: bool) -> Particles:
-        if not particles.size:
-            return particles
-        staged = _record_tables(particles.size)
-        if to_device:
+    def _send(self, particles: Particles, first: int) -> None:
+        if particles.size:
+            staged = _record_tables(particles.size)
             for table, values in zip(staged, particles, strict=True):
                 self._upload(table, values)
-        records.transfer(*self._working, *staged, first, particles.size, int(to_device))
-        self.calls["transfer"] += 1
-        if to_device:
-            return particles
-        return Particles(self._download(staged[0]).astype(float), self._download(staged[1]).astype(np.int64))
+            records.transfer(*self._working, *staged, first, particles.size, 1)
+            self.calls["transfer"] += 1
 
     def _upload(self, table: tables.DeviceArray, rows: np.ndarray) -> None:
         tables.upload(table, rows)

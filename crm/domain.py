@@ -89,7 +89,7 @@ class Domain:
         present = self.device.copy(0, int(self.device.control[Control.PARTICLE_END]))
         soil = present.take(present.is_soil & (present.labels[:, Label.world.span] == world))
         soil.position[:] += self.origins[world]
-        return Particles.join([soil, self.beds[world].stored()]) if stored else soil
+        return self.beds[world].stored(after=soil) if stored else soil
 
     def _by_world(self, particles: Particles) -> dict[int, Particles]:
         soil = particles.take(particles.is_soil)

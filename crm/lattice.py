@@ -113,7 +113,7 @@ def scaled_spline(smoothing: float, kernel: KernelName = "CUBIC_SPLINE") -> Spli
     )
     sites, distance = _sites(terms[0].knot)
     value, own_value = derivative(terms, distance), derivative(terms, 0.0)
-    total, moment = own_value + value.sum(), derivative(terms, distance, 1) @ distance
+    total, moment = own_value + value.sum(), float(derivative(terms, distance, 1) @ distance)
     return Spline(
         terms=terms,
         smoothing=smoothing,

@@ -21,7 +21,7 @@ from crm.state import SOIL, SUM_PARTS, BodyState, Census, Constants, Control, Fa
 
 _KEPT = ("steps", "active_particle_steps", "_surveyed_steps", "_stale", "_steps_on_lists", "_list_life")
 
-CAUSES = {
+CAUSES: dict[int, str] = {
     Fault.NOT_FINITE: "a particle's velocity or stress is not a number",
     Fault.TOO_FAST: "a particle moved faster than sound travels in the soil",
     Fault.FORCE_OVERFLOW: "the force on a marker exceeded many times the soil's modulus",

@@ -127,7 +127,7 @@ def _assembly(
     _check_reference_radius(radius_m, shape, "reference_radius")
     if assumed := [key for key in ("mass", "inertia") if getattr(given, key) is None]:
         description += f"; default {' and '.join(assumed)}"
-    surface = _material(given) | {"soil_friction": given.friction}
+    surface: dict[str, Any] = _material(given) | {"soil_friction": given.friction}
     return Wheel(description, mass_kg, given.inertia or inertia, mass_kg, radius_m, shape, **surface)
 
 
