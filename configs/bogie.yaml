@@ -1,5 +1,7 @@
 # Two driven wheels on a rocking beam, on SPH soil. Each hub has its own active box, and the rear wheel runs in the
-# rut of the front one. The spacing is coarse, so that it takes a few minutes on a CPU.
+# rut of the front one.
+#
+# COARSE: this spacing is for a first look, and takes under a minute on one core. Its checks say what a result needs.
 chrono-version: 10.0
 type: WHEEL_RIG
 
@@ -22,13 +24,13 @@ rig:
             parameters: {radius: 0.13, width: 0.12, grouser_count: 12, grouser_height: 0.02, mass: 3}
         rear: {body: beam, position: [-0.25, 0, -0.4], wheel: *wheel}
   rig:
-    mass: 24                      # kg on both wheels together
+    mass: 14                      # kg on both wheels together
 
 terrain:
   type: CRM
   patch: {length: 1.8, width: 0.36, depth: 0.12}
   crm:
-    soil_properties: {density: 1700, Young_modulus: 1e6, mu_fric_s: 0.7, mu_fric_2: 0.7}
+    soil_properties: {density: 1700, Young_modulus: 5e5, mu_fric_s: 0.7, mu_fric_2: 0.7, cohesion_coefficient: 100}
     solver:
       kernel: {initial_spacing: 0.02}
 

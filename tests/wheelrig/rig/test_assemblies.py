@@ -166,7 +166,7 @@ def test_rigidly_joined_wheels_stand_still_on_rigid_ground(backend):
     ground = "terrain={type: RIGID, patch: {length: 3, width: 1}}"
     spec = example("bogie", ground, f"rig.model.parameters={ {'wheels': wheels} }", "simulation.end_time=0.5")
     (out,) = finish(Simulation([spec], backend.arch, 1))
-    assert out["w2.force_z"][-5:] == pytest.approx(24 * 9.81 / 4, rel=1e-3)
+    assert out["w2.force_z"][-5:] == pytest.approx(14 * 9.81 / 4, rel=1e-3)
 
 
 def test_an_exchange_gives_what_one_rig_step_at_a_time_gives(specify, monkeypatch):
@@ -360,5 +360,5 @@ def test_a_marker_on_the_ground_or_with_another_channels_name_is_refused(specify
 def test_the_bogie_example_on_sph_soil(backend):
     (out,) = finish(Simulation([example("bogie")], backend.arch))
     late = {name: values[out["time"] > 2.5].mean() for name, values in out.items()}
-    assert late["wheel_force_z"] == pytest.approx(24 * 9.81, rel=0.03)
+    assert late["wheel_force_z"] == pytest.approx(14 * 9.81, rel=0.03)
     assert late["rear.force_z"] > late["front.force_z"] > 0
