@@ -231,8 +231,10 @@ class Simulation:
     def steady_from_s(self, world: int) -> float | None:
         """The time from which all inputs of the last pass are constant and measured.
 
-        None if the end time comes first, and while a drop that waits for the load, or an earlier pass, goes on.
+        None after a stall, if the end time comes first, and while an earlier pass or a drop under load goes on.
         """
+        if self._recorder.endings[world] == Ending.STALL:
+            return None
         from_s = self._passes.steady_from_s(world)
         is_first = self._passes.numbers[world] == 1
         return from_s if from_s < (self._specs[world].end_time_s if is_first else math.inf) else None

@@ -66,6 +66,7 @@ def test_a_wheel_stalls_when_it_makes_no_headway(specify, share, reason, directi
     _, simulation, _ = run_batch([specify({"simulation.end_time": 3.7}, **test)])
     assert (reason or "end time") in simulation.end_reason(0)
     assert ("stalled" in simulation.end_reason(0), simulation.failed(0)) == (reason is not None, False)
+    assert (simulation.steady_from_s(0) is None) == (reason is not None)
 
 
 def test_a_wheel_that_spins_fast_while_the_carrier_gathers_speed_has_not_stalled(specify):
