@@ -10,7 +10,6 @@ from compute.drive import Drive
 from compute.runtime import ti
 from crm import lists, records
 from crm.bed import Particles
-from crm.findings import Tally
 from crm.keeping import State
 from crm.model import Array, SoilError
 from crm.rebuild import LEAVING, rebuild
@@ -31,6 +30,7 @@ from crm.state import (
 )
 from crm.step import step
 from crm.survey import LANES, survey
+from crm.tallies import Tally
 
 GROWTH = 1.25
 # Device tasks in each kind of call. Taichi takes two to copy an array.

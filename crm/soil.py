@@ -13,11 +13,12 @@ from crm import rows
 from crm.bed import AT_REST_S, Particles, soil_at
 from crm.device import Device
 from crm.domain import UNBOUNDED, Domain
-from crm.findings import SURVEY_INTERVAL_S, Findings, Surveys, Tally
+from crm.findings import Findings
 from crm.keeping import State, attributes, set_attributes
 from crm.model import Array, Body, SoilError, World
 from crm.scheme import scheme_of
 from crm.state import SOIL, SUM_PARTS, BodyState, Census, Constants, Control, Fault, Label, Record
+from crm.tallies import SURVEY_INTERVAL_S, Surveys, Tally
 
 _KEPT = ("steps", "active_particle_steps", "_surveyed_steps", "_stale", "_steps_on_lists", "_list_life")
 

@@ -10,11 +10,12 @@ from compute.runtime import ti
 from compute.tables import DeviceArray, read, write
 from crm import laws, lists
 from crm.boundary import census
-from crm.findings import SHELL, Tally
+from crm.findings import SHELL
 from crm.lattice import Spline
 from crm.rebuild import box_margins
 from crm.scheme import Scheme
 from crm.state import Census, Control, Motion, Own, Region, Tag
+from crm.tallies import Tally
 
 # Each world's particles are dealt to this many sums, which the host adds up; so the order is fixed.
 LANES = 256
