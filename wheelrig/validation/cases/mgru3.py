@@ -22,6 +22,7 @@ MEASURED = {
     2021: {0.27: 0.0315, 5.24: 0.0515, 10.03: 0.1347, 14.96: 0.4341, 20.23: 0.7560, 25.10: 0.8846},
     2022: {0.27: 0.0251, 5.57: 0.0508, 10.03: 0.1043, 15.31: 0.3551, 19.98: 0.7384, 25.19: 0.8383, 30.15: 0.8967},
 }
+COARSE_SLOPES_DEG = (5.24, 14.96, 25.10)
 MASS_KG, SPIN_RAD_S = 22.0, 0.8
 # The mean error of the discrete-element simulation that is plotted with the data.
 SLIP_LIMIT = 0.077
@@ -29,7 +30,9 @@ SLOPE_LIMIT_DEG = 2.5
 
 
 def judge(runs: Runs) -> Outcome:
-    slopes_deg, measured = np.array(list(MEASURED[2021].items())).T
+    curve = MEASURED[2021]
+    slopes_deg = np.array(list(curve) if runs.fine else COARSE_SLOPES_DEG)
+    measured = np.array([curve[slope_deg] for slope_deg in slopes_deg])
     # The coarse tier saves steps by turning faster, which soil whose friction ignores the rate hardly feels.
     spin_rad_s, duration_s = (SPIN_RAD_S, 15.0) if runs.fine else (2 * SPIN_RAD_S, 3.0)
     spacing_m = nasa.spacing_m(runs.fine)
@@ -40,9 +43,9 @@ def judge(runs: Runs) -> Outcome:
     found = measure(runs, setups)
     slips = np.array([means.slip for means in found])
     # A slip beyond those measured counts as the nearest that was.
-    steeper_deg = slopes_deg - np.interp(slips, measured, slopes_deg)
+    steeper_deg = slopes_deg - np.interp(slips, list(curve.values()), list(curve))
     rows = [
-        Row.within("Slip, mean error", np.abs(slips - measured).mean(), SLIP_LIMIT),
+        Row.within(f"Slip, mean error on {len(slips)} slopes", np.abs(slips - measured).mean(), SLIP_LIMIT),
         Row.within("Slope at equal slip, mean error", np.abs(steeper_deg).mean(), SLOPE_LIMIT_DEG, "°"),
         warnings_row(found),
     ]

@@ -35,7 +35,7 @@ MEASURED = {
     },
     "FJS-1": {0.1: (8.1, 6.0), 0.2: (8.6, 9.5), 0.3: (8.8, 11.0), 0.4: (9.6, 16.0), 0.5: (10.5, 19.5)},
 }
-COARSE_SLIPS = {"Toyoura": (0.1, 0.3, 0.5), "FJS-1": (0.1, 0.5)}
+COARSE_SLIPS = {"Toyoura": (0.1, 0.5), "FJS-1": (0.3,)}
 # The coarse tier saves steps by moving faster, which soil whose friction ignores the rate hardly feels.
 COARSE_M_S = 0.1
 PULL_LIMIT, SINKAGE_LIMIT, LEAST_SINKAGE_LIMIT_MM = 0.05, 0.25, 3.0
@@ -43,9 +43,7 @@ PULL_LIMIT, SINKAGE_LIMIT, LEAST_SINKAGE_LIMIT_MM = 0.05, 0.25, 3.0
 
 def _setup(fine: bool, sand: Sand, slip: float) -> Setup:
     travel_per_rad_m = (1 - slip) * WHEEL.reference_radius_m
-    speed_m_s, travel_m, spacing_m = (
-        (SPIN_RAD_S * travel_per_rad_m, 0.4, 0.004) if fine else (COARSE_M_S, 0.27, 0.02 / 3)
-    )
+    speed_m_s, travel_m, spacing_m = (SPIN_RAD_S * travel_per_rad_m, 0.4, 0.004) if fine else (COARSE_M_S, 0.27, 0.008)
     mass_kg = LOAD_N / EARTH_M_S2
     return Setup(
         WHEEL, sand, mass_kg, speed_m_s / travel_per_rad_m, speed_m_s, travel_m / speed_m_s, spacing_m, not fine

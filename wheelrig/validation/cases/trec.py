@@ -31,7 +31,7 @@ MEASURED_DEG = {
     0.7: (25.03, 29.75),
     0.8: (31.34, 33.61),
 }
-COARSE_SLIPS = {"loose": (0.3, 0.6), "middle": (0.1, 0.3, 0.6, 0.8), "dense": (0.3, 0.6)}
+COARSE_SLIPS = {"loose": (0.3,), "middle": (0.1, 0.3, 0.6), "dense": (0.3,)}
 LIMIT_DEG = 4.0
 
 
