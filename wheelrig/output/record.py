@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from coupling.interface import Array, Terrain
-from crm.findings import Findings
 from wheelrig.channels import CHANNELS, Channel
 from wheelrig.output import checks, statistics
 from wheelrig.output.atomic import replacing, sync
@@ -24,6 +24,9 @@ from wheelrig.spec import Specification, dump
 from wheelrig.terrains.beds import has_bed, write_bed
 from wheelrig.verdict import judge
 
+if TYPE_CHECKING:
+    from crm.findings import Findings
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -35,7 +38,7 @@ class Outcome:
     steady_from_s: float | None
     counters: Mapping[str, int]
     resumable: bool = False  # it was stopped from outside, or with its whole batch
-    findings: Callable[[float], Findings] | None = None  # of SPH soil, over the last so many seconds
+    findings: "Callable[[float], Findings] | None" = None  # of SPH soil, over the last so many seconds
 
 
 class RunRecord:
@@ -160,5 +163,5 @@ def _why_not_steady(outcome: Outcome, channels: Mapping[str, Array]) -> str:
     if not channels["measuring"].any():
         return "nothing was measured"
     if outcome.steady_from_s is None:
-        return "the inputs vary"
+        return outcome.reason if "stalled" in outcome.reason else "the inputs vary"
     return "too few samples were taken under constant inputs"
