@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 FIELDS_FILE = "fields.vtkhdf"
 IMAGES_FOLDER = "images"
-INSTALL_HINT = "pip install 'wheelrig[visual]'"
+INSTALL_HINT = "in wheelrig's clone: pip install '.[visual]'"
 
 
 class CannotDraw(OutputError):

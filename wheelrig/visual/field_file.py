@@ -5,6 +5,7 @@ needs lies in the group `wheelrig`, which VTK passes over.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import compress, pairwise
 from pathlib import Path
 
 import h5py
@@ -13,7 +14,7 @@ import numpy as np
 from coupling.interface import Array
 from coupling.shapes import Indices
 from wheelrig.visual import journal
-from wheelrig.visual.frames import Frame, Part, Stage, Surface, placed
+from wheelrig.visual.frames import Frame, Part, Stage, Surface
 
 _VERSION = (2, 2)
 _TOPOLOGIES = ("Vertices", "Lines", "Polygons", "Strips")  # in the order of the offsets' columns
@@ -28,16 +29,13 @@ def append(path: Path, stage: Stage, frames: Sequence[Frame]) -> None:
         is_new = path.stat().st_size == 0
         # With no cache, HDF5 writes rows straight to their place instead of reading and rewriting whole chunks.
         with h5py.File(raw, "w" if is_new else "r+", rdcc_nbytes=0) as file:
-            triangles = _triangles(stage)
-            parts = [_parts(stage, triangles, frame) for frame in frames]
+            blocks = _blocks(stage, frames)
             if is_new:
-                _begin(file, stage, list(parts[0]))
+                _begin(file, stage, list(blocks))
             times_s = np.array([frame.time_s for frame in frames])
             kept = int(file["wheelrig"].attrs["frames"])
-            for name in parts[0]:
-                _extend_block(
-                    file["VTKHDF"][name], kept, times_s, [of_frame[name] for of_frame in parts], name != "soil"
-                )
+            for name, parts in blocks.items():
+                _extend_block(file["VTKHDF"][name], kept, times_s, parts)
             _put(file, "wheelrig/poses", kept, [frame.poses[None] for frame in frames], _FRAME_ROWS_IN_CHUNK)
             file["wheelrig"].attrs.modify("frames", kept + len(frames))
 
@@ -56,19 +54,27 @@ def keep_until(path: Path, time_s: float) -> None:
             steps["Values"].resize(kept, axis=0)
 
 
-def _triangles(stage: Stage) -> Indices:
-    """Of all wheels, as one mesh."""
-    firsts = np.cumsum([0, *(len(wheel.points_m) for wheel in stage.wheels[:-1])])
-    return np.concatenate([wheel.cells + first for wheel, first in zip(stage.wheels, firsts, strict=True)])
+def _blocks(stage: Stage, frames: Sequence[Frame]) -> dict[str, list[Part]]:
+    """Each block's part in each frame. All wheels are one mesh."""
+    firsts = np.cumsum([0, *(len(wheel.points_m) for wheel in stage.wheels)])
+    poses = np.array([frame.poses[:, :3].swapaxes(1, 2) for frame in frames], np.float32)
+    points_m, triangles = np.empty((len(frames), firsts[-1], 3), np.float32), []
+    for index, (wheel, (first, end)) in enumerate(zip(stage.wheels, pairwise(firsts), strict=True)):
+        homogeneous = np.pad(wheel.points_m, ((0, 0), (0, 1)), constant_values=1).astype(np.float32)
+        np.matmul(homogeneous, poses[:, index], out=points_m[:, first:end])
+        triangles.append(wheel.cells + first)
+    cells = np.concatenate(triangles)
+    blocks = {
+        "soil": [frame.soil for frame in frames if frame.soil],
+        "wheel": [Part(placed_m, cells, {}) for placed_m in points_m],
+        "links": [_lines(frame.links_m) for frame in frames if len(frame.links_m)],
+        "springs": [_lines(frame.springs_m) for frame in frames if len(frame.springs_m)],
+    }
+    return {name: parts for name, parts in blocks.items() if parts}
 
 
-def _parts(stage: Stage, triangles: Indices, frame: Frame) -> dict[str, Part]:
-    points_m = [placed(wheel.points_m, pose) for wheel, pose in zip(stage.wheels, frame.poses, strict=True)]
-    parts = {"wheel": Part(np.concatenate(points_m), triangles, {})}
-    for name, ends_m in (("links", frame.links_m), ("springs", frame.springs_m)):
-        if len(ends_m):
-            parts[name] = Part(ends_m.reshape(-1, 3), np.arange(2 * len(ends_m)).reshape(-1, 2), {})
-    return parts if frame.soil is None else {"soil": frame.soil} | parts
+def _lines(ends_m: Array) -> Part:
+    return Part(ends_m.reshape(-1, 3), np.arange(2 * len(ends_m)).reshape(-1, 2), {})
 
 
 def _begin(file: h5py.File, stage: Stage, blocks: list[str]) -> None:
@@ -95,48 +101,66 @@ def _topology(corners: int) -> str:
     return _TOPOLOGIES[min(corners, 3) - 1]
 
 
-def _extend_block(block: h5py.Group, kept: int, times_s: Array, parts: Sequence[Part], keeps_cells: bool) -> None:
-    """Write the parts after the first `kept` frames. Cells that never change are written once, and shared."""
-    own = _topology(parts[0].cells.shape[1])
-    is_own = np.equal(_TOPOLOGIES, own)
+def _extend_block(block: h5py.Group, kept: int, times_s: Array, parts: Sequence[Part]) -> None:
+    """Write the parts after the first `kept` frames. A frame whose cells are those of the one before shares them."""
+    corners = parts[0].cells.shape[1]
+    own = _topology(corners)
     counted = ("NumberOfPoints", f"{own}/NumberOfCells", f"{own}/NumberOfConnectivityIds")
+    # What is counted, for each set of cells in the file.
+    stored, first_point, before = np.zeros((0, 3), int), 0, None
+    if kept:
+        stored = np.column_stack([block[name][: block["Steps/PartOffsets"][kept - 1] + 1] for name in counted])
+        first_point, before = block["Steps/PointOffsets"][kept - 1] + stored[-1, 0], _cells(block, kept - 1, corners)
+    cells = [part.cells for part in parts]
+    is_new = [not (now is last or np.array_equal(now, last)) for last, now in pairwise([before, *cells])]
     counts = np.array([(len(part.points_m), len(part.cells), part.cells.size) for part in parts])
-    numbers = kept + np.arange(len(parts))
-    if keeps_cells:
-        firsts, numbers = np.outer(numbers, counts[0] * [1, 0, 0]), np.zeros_like(numbers)
-    else:
-        firsts = [block[name][:kept].sum() if kept else 0 for name in counted] + counts.cumsum(axis=0) - counts
+    every = np.concatenate([stored, counts[is_new]])
+    numbers, firsts = len(stored) - 1 + np.cumsum(is_new), every.cumsum(axis=0) - every
+    is_own = np.equal(_TOPOLOGIES, own)
     steps = {
         "Values": times_s,
         "NumberOfParts": np.ones_like(numbers),
         "PartOffsets": numbers,
-        "PointOffsets": firsts[:, 0],
-        "CellOffsets": np.outer(firsts[:, 1], is_own),
-        "ConnectivityIdOffsets": np.outer(firsts[:, 2], is_own),
-    } | {f"PointDataOffsets/{name}": firsts[:, 0] for name in parts[0].arrays}
+        "PointOffsets": first_point + counts[:, 0].cumsum() - counts[:, 0],
+        "CellOffsets": np.outer(firsts[numbers, 1], is_own),
+        "ConnectivityIdOffsets": np.outer(firsts[numbers, 2], is_own),
+    }
+    steps |= {f"PointDataOffsets/{name}": steps["PointOffsets"] for name in parts[0].arrays}
     for name, rows in steps.items():
         _put(block, f"Steps/{name}", kept, [rows], _FRAME_ROWS_IN_CHUNK)
     block["Steps"].attrs.modify("NSteps", kept + len(parts))
-    _put(block, "Points", firsts[0, 0], [part.points_m.astype(np.float32, copy=False) for part in parts])
+    _put(block, "Points", first_point, [part.points_m.astype(np.float32, copy=False) for part in parts])
     for name in parts[0].arrays:
-        _put(block, f"PointData/{name}", firsts[0, 0], [part.arrays[name] for part in parts])
-    if keeps_cells and kept:
-        return
+        _put(block, f"PointData/{name}", first_point, [part.arrays[name] for part in parts])
+    if any(is_new):
+        for name, rows in zip(counted, counts[is_new].T, strict=True):
+            _put(block, name, len(stored), [rows], _FRAME_ROWS_IN_CHUNK)
+        _extend_cells(block, len(stored), *firsts[len(stored), 1:], list(compress(cells, is_new)))
 
-    if keeps_cells:
-        parts, counts = parts[:1], counts[:1]
-    of_parts = dict(zip(counted, counts.T, strict=True))
-    for unused in (topology for topology in _TOPOLOGIES if topology != own):
-        none = np.zeros(len(parts), np.int32)
-        of_parts |= {f"{unused}/{name}": none for name in ("NumberOfCells", "NumberOfConnectivityIds", "Offsets")}
-        block.require_dataset(f"{unused}/Connectivity", (0,), np.int32)
-    for name, rows in of_parts.items():
-        _put(block, name, kept, [rows], _FRAME_ROWS_IN_CHUNK)
-    _put(
-        block, f"{own}/Connectivity", firsts[0, 2], [part.cells.astype(np.int32, copy=False).ravel() for part in parts]
-    )
-    offsets = [np.arange(0, part.cells.size + 1, part.cells.shape[1], dtype=np.int32) for part in parts]
-    _put(block, f"{own}/Offsets", firsts[0, 1] + kept, offsets)
+
+def _extend_cells(block: h5py.Group, kept: int, first_cell: int, first_id: int, sets: Sequence[np.ndarray]) -> None:
+    """Write sets of cells after the first `kept`."""
+    corners = sets[0].shape[1]
+    own = _topology(corners)
+    _put(block, f"{own}/Connectivity", first_id, [cells.astype(np.int32, copy=False).ravel() for cells in sets])
+    offsets = [np.arange(0, cells.size + 1, corners, dtype=np.int32) for cells in sets]
+    _put(block, f"{own}/Offsets", first_cell + kept, offsets)
+    # The other kinds of cell have nothing but zeros to say, so one data set serves under all their names.
+    unused, *others = (topology for topology in _TOPOLOGIES if topology != own)
+    _put(block, f"{unused}/Offsets", kept, [np.zeros(len(sets), np.int32)], _FRAME_ROWS_IN_CHUNK)
+    if others[0] not in block:
+        group = block[unused]
+        group.create_dataset("Connectivity", (0,), np.int32)
+        group["NumberOfCells"] = group["NumberOfConnectivityIds"] = group["Offsets"]
+        block.update(dict.fromkeys(others, group))
+
+
+def _cells(block: h5py.Group, index: int, corners: int) -> Indices:
+    """Of one frame."""
+    topology = _topology(corners)
+    first = block["Steps/ConnectivityIdOffsets"][index, _TOPOLOGIES.index(topology)]
+    count = block[topology]["NumberOfConnectivityIds"][block["Steps/PartOffsets"][index]]
+    return block[topology]["Connectivity"][first : first + count].reshape(-1, corners)
 
 
 def _put(
@@ -172,11 +196,9 @@ class FieldFile:
         return Frame(float(self.times_s[index]), self._poses[index], links_m, springs_m, soil)
 
     def _part(self, name: str, index: int, corners: int) -> Part:
-        block, topology = self._blocks[name], _topology(corners)
+        block = self._blocks[name]
         first = block["Steps/PointOffsets"][index]
-        number = block["Steps/PartOffsets"][index]
-        rows = slice(first, first + block["NumberOfPoints"][number])
-        first_id = block["Steps/ConnectivityIdOffsets"][index, _TOPOLOGIES.index(topology)]
-        ids = block[topology]["Connectivity"][first_id : first_id + block[topology]["NumberOfConnectivityIds"][number]]
+        rows = slice(first, first + block["NumberOfPoints"][block["Steps/PartOffsets"][index]])
         arrays: Mapping[str, h5py.Dataset] = block.get("PointData", {})
-        return Part(block["Points"][rows], ids.reshape(-1, corners), {key: data[rows] for key, data in arrays.items()})
+        cells = _cells(block, index, corners)
+        return Part(block["Points"][rows], cells, {key: data[rows] for key, data in arrays.items()})

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ _ARRAYS = (
 _VTK_TENSOR_ORDER = [0, 1, 2, 3, 5, 4]  # xx yy zz xy yz xz
 _FACET_TOLERANCE = 4e-4  # of the radius
 _RIM_NODES = 2
+_STRIDE_NODES = 16  # a height field grows forward by so many rows at once, so that most frames can share their cells
 _ENDLESS_M = 1e6
 _ROUNDING = 1e-6  # of a frame
 
@@ -64,12 +66,26 @@ class Frame:
     links_m: Array  # (n, 2, 3)
     springs_m: Array  # (n, 2, 3)
     soil: Part | None
-    boxes_m: Array = field(default_factory=lambda: np.zeros((0, 2, 3)))  # the corners of each active box
+    boxes_m: Array = field(default_factory=lambda: np.zeros((0, 2, 3)))  # each wheel's active box, before it is turned
 
     @property
     def hub_m(self) -> Array:
         """Midway between the wheels, if there are several."""
         return self.poses[:, :3, 3].mean(axis=0)
+
+    @property
+    def box_edges_m(self) -> Array:
+        """(12 boxes, 2, 3). A box stays upright, and turns with the level part of its wheel's axle."""
+        corners = np.indices((2, 2, 2)).reshape(3, -1).T
+        edges = np.array([(low, high) for low in corners for high in corners if sorted(high - low) == [0, 0, 1]])
+        edges_m = []
+        for box_m, pose in zip(self.boxes_m, self.poses, strict=False):
+            if np.ptp(box_m, axis=0).max() < _ENDLESS_M:  # else all soil is active
+                yaw_rad, centre_m = math.atan2(-pose[0, 1], pose[1, 1]), box_m.mean(axis=0)
+                sine, cosine = math.sin(yaw_rad), math.cos(yaw_rad)
+                axes = np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]])
+                edges_m.append(centre_m + (box_m[edges, np.arange(3)] - centre_m) @ axes)
+        return np.reshape(edges_m, (-1, 2, 3))
 
 
 def stage_of(spec: Specification, scene: Scene) -> Stage:
@@ -129,7 +145,7 @@ def placed(points_m: Array, pose: Array) -> Array:
 def _soil(view: Mapping[str, Array]) -> Part:
     if "height_m" in view:
         touched = (view["sinkage_m"] != 0) | (view["pressure_pa"] != 0)
-        along, across = _span_of(touched.any(axis=1)), _span_of(touched.any(axis=0))
+        along, across = _span_of(touched.any(axis=1), _STRIDE_NODES), _span_of(touched.any(axis=0), 1)
         points_m, cells = sheet(view["x_m"][along], view["y_m"][across], view["height_m"][along, across])
         arrays = {name: view[name][along, across].ravel() for name in _ARRAYS if name in view}
     else:
@@ -142,19 +158,24 @@ def _soil(view: Mapping[str, Array]) -> Part:
     return Part(np.array(points_m, np.float32), cells, single)
 
 
-def _span_of(touched: np.ndarray) -> slice:
+def _span_of(touched: np.ndarray, stride: int) -> slice:
     """The touched nodes, or else the middle one, with a rim of level ground."""
     rows = np.flatnonzero(touched) if touched.any() else [len(touched) // 2]
-    return slice(max(rows[0] - _RIM_NODES, 0), rows[-1] + 1 + _RIM_NODES)
+    return slice(max(rows[0] - _RIM_NODES, 0), stride * math.ceil((rows[-1] + 1 + _RIM_NODES) / stride))
 
 
 def sheet(x_m: Array, y_m: Array, height_m: Array) -> tuple[np.ndarray, np.ndarray]:
     """The points and the quadrilaterals of a height field."""
     points_m = np.empty((len(x_m), len(y_m), 3), np.float32)
     points_m[..., 0], points_m[..., 1], points_m[..., 2] = x_m[:, None], y_m, height_m
-    nodes = np.arange(len(x_m) * len(y_m), dtype=np.int32).reshape(len(x_m), len(y_m))
+    return points_m.reshape(-1, 3), quadrilaterals(len(x_m), len(y_m))
+
+
+@lru_cache(maxsize=1)
+def quadrilaterals(rows: int, columns: int) -> Indices:
+    nodes = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
     corners = nodes[:-1, :-1], nodes[1:, :-1], nodes[1:, 1:], nodes[:-1, 1:]
-    return points_m.reshape(-1, 3), np.stack(corners, axis=-1).reshape(-1, 4)
+    return np.stack(corners, axis=-1).reshape(-1, 4)
 
 
 def frame_number(time_s: float, fps: float) -> int:

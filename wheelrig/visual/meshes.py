@@ -6,7 +6,7 @@ import numpy as np
 import pyvista
 
 from coupling.interface import Array
-from wheelrig.visual.frames import Part, Surface, sheet
+from wheelrig.visual.frames import Part, Surface, quadrilaterals, sheet
 
 _SPOKES = 6
 _COILS = 8
@@ -32,16 +32,13 @@ def side_panels(rim_m: float, width_m: float) -> pyvista.PolyData:
             half_rad = math.pi / _SPOKES - np.arcsin(0.055 * rim_m / radius_m)
             angle_rad = 2 * math.pi * spoke / _SPOKES + half_rad * np.linspace(-1, 1, 13)
             points_m = np.broadcast_arrays(radius_m * np.cos(angle_rad), side_m, radius_m * np.sin(angle_rad))
-            cells = sheet(np.zeros(2), np.zeros(13), np.zeros(1))[1]
-            panels.append(polygons(np.stack(points_m, axis=-1).reshape(-1, 3), cells))
+            panels.append(polygons(np.stack(points_m, axis=-1).reshape(-1, 3), quadrilaterals(*angle_rad.shape)))
     return pyvista.merge(panels)
 
 
 def rods(lines_m: Array, radius_m: float) -> pyvista.PolyData:
     """Tubes through (lines, points, 3)."""
     count, length, _ = lines_m.shape
-    if not count:
-        return pyvista.PolyData()
     lines = np.column_stack([np.full(count, length), np.arange(count * length).reshape(count, length)])
     return pyvista.PolyData(lines_m.reshape(-1, 3), lines=lines.ravel()).tube(radius=radius_m, n_sides=10)
 
@@ -55,13 +52,6 @@ def coils(ends_m: Array, radius_m: float) -> Array:
     turn = np.hstack([np.cos(2 * math.pi * _COILS * share), np.sin(2 * math.pi * _COILS * share)])
     taper = np.minimum(1, _COILS * 2 * np.minimum(share, 1 - share))
     return ends_m[:, :1] + share * along_m[:, None] + radius_m * taper * (turn @ axes)
-
-
-def box_edges(boxes_m: Array) -> Array:
-    """(12 boxes, 2, 3) from the corners (boxes, 2, 3)."""
-    corners = np.indices((2, 2, 2)).reshape(3, -1).T
-    edges = np.array([(low, high) for low in corners for high in corners if sorted(high - low) == [0, 0, 1]])
-    return boxes_m[:, edges, np.arange(3)].reshape(-1, 2, 3)
 
 
 def chequers(lower_m: Array, upper_m: Array, side_m: float) -> pyvista.PolyData:

@@ -24,7 +24,6 @@ _PARTICLE_RADIUS = 0.6
 _REACH = 2.5
 _COIL_RADIUS, _SHADOW_CELL = 0.1, 0.02  # in radii of the wheel
 _CASTERS = 80_000  # on each wheel: a few in each cell of its shadow
-_UNBOUNDED_M = 1e6  # a box this large means that all soil is active
 _SHADE = 0.62  # the light that is left in a shadow
 
 
@@ -140,11 +139,10 @@ class Picture:
             for actor in actors:
                 actor.user_matrix = pose
         radius_m = self._stage.radius_m
-        boxes_m = frame.boxes_m[(np.abs(frame.boxes_m) < _UNBOUNDED_M).all(axis=(1, 2)) & self._look.shows_boxes]
         for lines_m, thickness, colour in (
             (frame.links_m, 0.03, _LINK),
             (meshes.coils(frame.springs_m, _COIL_RADIUS * radius_m), 0.016, _SPRING),
-            (meshes.box_edges(boxes_m), 0.008, _BOX),
+            (frame.box_edges_m if self._look.shows_boxes else np.zeros((0, 2, 3)), 0.008, _BOX),
         ):
             if len(lines_m):
                 self._changing.append(self._add(meshes.rods(lines_m, thickness * radius_m), colour))

@@ -1,6 +1,7 @@
 """Field files, read back by VTK itself, and what a kill does to them."""
 
 import shutil
+from dataclasses import replace
 
 import h5py
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 import wheelrig
 from wheelrig.scene import Scene, WheelPose
 from wheelrig.visual import field_file, journal
-from wheelrig.visual.frames import frame_of, placed
+from wheelrig.visual.frames import Part, frame_of, placed, sheet
 
 
 def read_by_vtk(path):
@@ -52,6 +53,28 @@ def test_vtk_reads_every_frame_of_a_file_that_was_cut_back_and_continued(tmp_pat
         np.testing.assert_allclose(blocks["wheel"].points, stage.wheels[0].points_m + frame.hub_m, atol=1e-6)
         np.testing.assert_array_equal(blocks["wheel"].regular_faces, stage.wheels[0].cells)
         assert blocks["links"].lines.tolist() == [2, 0, 1]
+
+
+def test_frames_share_the_cells_that_do_not_change(tmp_path, stage, frame_at):
+    def frame(number, rows, columns):
+        points_m, cells = sheet(np.arange(rows), np.arange(columns), np.array(number))
+        return replace(frame_at(number), soil=Part(points_m, cells, {"velocity_m_s": points_m + 1}))
+
+    path, stage = tmp_path / "fields.vtkhdf", replace(stage, spacing_m=0.0)
+    shapes = [(2, 3), (2, 3), (2, 3), (3, 2), (4, 2), (4, 2), (4, 2), (5, 3)]
+    frames = [frame(number, *shape) for number, shape in enumerate(shapes)]
+    for batch in (frames[:2], frames[2:3], [*frames[3:5], frame(9, 7, 7)]):
+        field_file.append(path, stage, batch)
+    field_file.keep_until(path, frames[4].time_s)
+    for batch in (frames[5:6], frames[6:]):
+        field_file.append(path, stage, batch)
+    assert_holds(path, frames)
+    with h5py.File(path) as file:
+        assert [len(file[f"VTKHDF/{name}/NumberOfPoints"]) for name in ("soil", "wheel", "links")] == [4, 1, 1]
+    for expected, (_, blocks) in zip(frames, read_by_vtk(path), strict=True):
+        np.testing.assert_array_equal(blocks["soil"].points, expected.soil.points_m)
+        np.testing.assert_array_equal(blocks["soil"].regular_faces, expected.soil.cells)
+        np.testing.assert_array_equal(blocks["soil"]["velocity_m_s"], expected.soil.arrays["velocity_m_s"])
 
 
 def test_a_kill_at_any_write_leaves_the_earlier_frames(tmp_path, stage, frame_at, monkeypatch):

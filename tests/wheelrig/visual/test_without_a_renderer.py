@@ -1,10 +1,12 @@
 """What is decided before anything is drawn."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.spatial.transform import Rotation
 from typer.testing import CliRunner
 
 import wheelrig
@@ -26,9 +28,29 @@ def test_with_no_extra_one_line_says_what_was_skipped(tmp_path, example, monkeyp
     spec = example("rigid", "simulation.end_time=0.1", "visualization={type: MODEL_FILE, output: {save_images: true}}")
     assert [note for note in wheelrig.run(spec, tmp_path).notes if "visualization" in note] == [
         "visualization: no window is opened and no images are saved, since PyVista is not installed "
-        "(pip install 'wheelrig[visual]')"
+        "(in wheelrig's clone: pip install '.[visual]')"
     ]
     assert not any("visualization" in note for note in wheelrig.run(spec, tmp_path, show=False).notes)
+
+
+def test_with_no_display_a_window_costs_one_line_and_nothing_else(example, monkeypatch):
+    monkeypatch.setattr(watchers, "has_display", lambda: False)
+    for name in ("Studio", "stage_asked", "look_asked", "frame_of"):
+        monkeypatch.delattr(watchers, name)
+    monkeypatch.delattr(watchers._Camera, "start")
+    result = wheelrig.run(example("rigid", "simulation.end_time=0.1", "visualization={type: MODEL_FILE}"))
+    notes = [note for note in result.notes if "visualization" in note]
+    assert notes == ["visualization: no window is opened, since there is no display"]
+
+
+def test_an_active_box_follows_its_wheel_s_heading_but_neither_its_spin_nor_its_lean(frame_at):
+    poses = np.eye(4)[None].copy()
+    poses[0, :3, :3] = Rotation.from_euler("ZXY", [30, 10, 70], degrees=True).as_matrix()
+    frame = replace(frame_at(0), poses=poses, boxes_m=np.array([[[-1.0, 4, 0], [3, 6, 1]]]))
+    # Its corners, seen from its centre along the heading and to the left of it.
+    corners_m = Rotation.from_euler("Z", -30, degrees=True).apply(frame.box_edges_m.reshape(-1, 3) - [1, 5, 0.5])
+    np.testing.assert_allclose(np.abs(corners_m), [[2, 1, 0.5]] * 24)
+    assert not len(replace(frame, boxes_m=1e9 * frame.boxes_m).box_edges_m)
 
 
 def test_an_unknown_image_type_is_named(tmp_path, example):
