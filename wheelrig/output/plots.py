@@ -11,7 +11,6 @@ import numpy as np
 from coupling.interface import Array
 from wheelrig.output.folder import CHANNELS_FILE
 from wheelrig.output.result import Result
-from wheelrig.output.samples import UNITS
 from wheelrig.spec.display import Figure, Plots
 
 if TYPE_CHECKING:
@@ -37,9 +36,7 @@ class Plot:
     y_label: str
 
 
-def write_plots(
-    folder: Path, plots: Plots, channels: Mapping[str, Array], units: Mapping[str, str] = UNITS
-) -> str | None:
+def write_plots(folder: Path, plots: Plots, channels: Mapping[str, Array], units: Mapping[str, str]) -> str | None:
     """Write `plot_<n>` for the n-th figure, or return why there is nothing to plot."""
     chosen, first_row = list(known_plots(plots.figures, units)), first_shown(channels, plots.measuring_only)
     if not chosen:

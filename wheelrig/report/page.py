@@ -1,6 +1,7 @@
 """The frame of a report. Pages are built as element trees, so that no text can become markup."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
@@ -9,6 +10,7 @@ from xml.etree.ElementTree import Element, tostring
 from wheelrig import __version__
 
 REPORT_FILE = "report.html"
+DECIMALS = 9  # what lies beyond is round-off
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _STYLE = """
@@ -59,6 +61,20 @@ def tag(name: str, *content: Element | str, **attributes: str) -> Element:
 def number(value: float, digits: int = 4) -> str:
     """To so many significant digits, but 12000 rather than 1.2e+04; blank for NaN."""
     return "" if math.isnan(value) else f"{float(f'{value:.{digits}g}'):z.9g}".replace("-", "−")
+
+
+def estimate(mean: float, interval: float) -> str:
+    """The mean, with no digits beyond the two of its interval."""
+    mean, interval = round(mean, DECIMALS), round(interval, DECIMALS)
+    if not 0 < interval < math.inf:
+        return number(mean)
+    return f"{number(round(mean, 1 - math.floor(math.log10(interval))), 6)} ± {number(interval, 2)}"
+
+
+def prose(text: str) -> Element:
+    """A message, with its `keys` set as code."""
+    parts = re.split("`([^`]+)`", text)
+    return tag("span", *(tag("code", part) if index % 2 else part for index, part in enumerate(parts)))
 
 
 def cards(figures: Mapping[str, str]) -> Element:

@@ -11,25 +11,27 @@ from wheelrig.output.plots import Plot, first_shown, known_plots
 from wheelrig.output.result import Result
 from wheelrig.report import rut
 from wheelrig.report.charts import chart
-from wheelrig.report.page import cards, folded, number, table, tag, write_page
+from wheelrig.report.page import DECIMALS, cards, estimate, folded, number, prose, table, tag, write_page
 from wheelrig.spec import Specification, dump
 from wheelrig.spec.display import Figure, Plots
 
 # Each with its label and, where SI is awkward, a unit and its factor.
 _HEADLINE = {
     "drawbar_pull": ("Drawbar pull", "N", 1),
+    "wheel_force_y": ("Side force", "N", 1),
     "drive_torque": ("Drive torque", "N·m", 1),
     "sinkage": ("Sinkage", "mm", 1000),
     "slip_ratio": ("Slip ratio", "%", 100),
     "tractive_efficiency": ("Tractive efficiency", "%", 100),
 }
 _USUAL_FIGURES = (
-    Figure(y=("drawbar_pull", "wheel_force_y", "wheel_force_z"), title="Pull, side force and load"),
+    Figure(y=("drawbar_pull", "wheel_force_z"), title="Pull and load"),
+    Figure(y=("wheel_force_y",), title="Side force"),
     Figure(y=("drive_torque",)),
     Figure(y=("sinkage",)),
     Figure(y=("slip_ratio",)),
 )
-_DECIMALS = 9  # what lies beyond is round-off
+_LEAST_ANGLE_RAD = 1e-3
 
 
 def write_run_report(folder: Path, spec: Specification, result: Result, view: Mapping[str, Array]) -> None:
@@ -56,37 +58,49 @@ def _opening(spec: Specification, result: Result) -> Iterator[Element]:
         status = tag("span", f"Completed, with {warnings} warning{'s' * (warnings > 1)}", class_="doubtful")
     else:
         status = tag("span", "Completed", class_="good")
-    yield tag("p", status, f": {result.end_reason}, after {number(result.timing.get('simulated_s', 0.0))} s.")
+    yield tag("p", status, prose(f": {result.end_reason}, after {number(result.timing.get('simulated_s', 0.0))} s."))
     case = f"{spec.wheel.description}. Load {spec.normal_load_n:g} N, gravity {spec.gravity_m_s2:g} m/s²"
     yield tag("p", f"{case}, {spec.terrain.type} terrain.", class_="muted")
     if not result.window:
         yield tag("p", f"There is no steady state, since {result.no_steady_reason}.")
         return
-    headline = {}
-    for name, (label, unit, factor) in _HEADLINE.items():
-        mean, ci95 = (
-            round(factor * value, _DECIMALS) for value in (result.steady[name].mean, result.steady[name].ci95)
-        )
-        headline[label] = f"{number(mean)}{f' ± {number(ci95, 2)}' if ci95 else ''} {unit}"
+    headline = {
+        label: f"{estimate(factor * result.steady[name].mean, factor * result.steady[name].ci95)} {unit}"
+        for name, (label, unit, factor) in _HEADLINE.items()
+        if _is_telling(name, result)
+    }
     yield cards(headline)
     window = "Means from {:.2f} to {:.2f} s, shaded in the plots, with their 95 % confidence intervals."
     yield tag("p", tag("small", window.format(*result.window)))
 
 
+def _is_telling(name: str, result: Result) -> bool:
+    """A wheel that runs straight and upright has no side force worth a place at the top."""
+    if name != "wheel_force_y":
+        return True
+    return any(
+        np.abs(result.channels[angle]).max(initial=0) > _LEAST_ANGLE_RAD for angle in ("slip_angle", "camber_angle")
+    )
+
+
 def _verdict(result: Result) -> Iterator[Element]:
+    """Warnings first. The opening has given the end reason."""
     marks = {True: ("ok", "good"), False: ("warning", "doubtful")}
     rows = [
-        (tag("span", marks[check.ok][0], class_=marks[check.ok][1]), name, check.message)
-        for name, check in result.checks.items()
+        (tag("span", marks[check.ok][0], class_=marks[check.ok][1]), name, prose(check.message))
+        for name, check in sorted(result.checks.items(), key=lambda item: item[1].ok)
+        if name != "end_reason"
     ]
-    yield table(("", "check", "finding"), rows)
+    if rows:
+        yield table(("", "check", "finding"), rows)
 
 
 def _plots(spec: Specification, result: Result) -> Iterator[Element]:
     """The file's own figures, then the usual ones that it lacks."""
     asked = spec.plots or Plots()
     drawn = {name for figure in asked.figures if figure.x == "time" for name in figure.y}
-    figures = (*asked.figures, *(figure for figure in _USUAL_FIGURES if figure.y[0] not in drawn))
+    usual = (figure for figure in _USUAL_FIGURES if figure.y[0] not in drawn and _is_telling(figure.y[0], result))
+    figures = (*asked.figures, *usual)
     first_row = first_shown(result.channels, asked.measuring_only and bool(result.channels["measuring"].any()))
     if len(result.channels["time"]):
         channels = {name: values[first_row:] for name, values in result.channels.items()}
@@ -126,17 +140,17 @@ def _rut(spec: Specification, result: Result, view: Mapping[str, Array]) -> Iter
 def _results(result: Result) -> Iterator[Element]:
     rows = []
     for name, peak in result.peaks.items():
-        if name != "measuring" and (round(peak.min, _DECIMALS) or round(peak.max, _DECIMALS)):
+        if name != "measuring" and (round(peak.min, DECIMALS) or round(peak.max, DECIMALS)):
             steady = (
                 [result.steady[name].mean, result.steady[name].ci95, result.steady[name].std] if result.steady else []
             )
-            rows.append([name, result.units[name], *np.round([*steady, peak.min, peak.max], _DECIMALS).tolist()])
+            rows.append([name, result.units[name], *np.round([*steady, peak.min, peak.max], DECIMALS).tolist()])
     if rows:
         yield table(("channel", "unit", *(("mean", "± 95 %", "std") if result.steady else ()), "min", "max"), rows)
         yield tag("p", tag("small", "Channels that stayed at zero are left out."))
 
 
 def _inputs(spec: Specification, result: Result) -> Iterator[Element]:
-    yield tag("ul", *(tag("li", note) for note in result.notes))
+    yield tag("ul", *(tag("li", prose(note)) for note in result.notes))
     yield folded("The whole specification, defaults filled in", tag("pre", dump(spec)))
     yield folded("Timing and hardware", table(("", ""), {**result.timing, **result.hardware}.items()))

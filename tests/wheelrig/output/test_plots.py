@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 from wheelrig.output.plots import write_plots
+from wheelrig.output.samples import UNITS
 from wheelrig.spec.display import Plots
 
 needs_gnuplot = pytest.mark.skipif(not shutil.which("gnuplot"), reason="gnuplot is not installed")
@@ -53,7 +54,7 @@ def drawn(monkeypatch):
 
 def test_unknown_channels_are_skipped_and_leave_gaps(tmp_path, channels, drawn):
     figures = ["nonsense", {"x": "nonsense", "y": "sinkage"}, {"y": ["nonsense", "sinkage"], "y_range": [-1, 2]}]
-    assert write_plots(tmp_path, Plots(figures=figures), channels) is None
+    assert write_plots(tmp_path, Plots(figures=figures), channels, UNITS) is None
     assert names(tmp_path) == ["plot_3.gpl", "plot_3.png"]
     assert imread(tmp_path / "plot_3.png").shape[:2] == (600, 800)
     (axes,) = drawn
@@ -62,25 +63,25 @@ def test_unknown_channels_are_skipped_and_leave_gaps(tmp_path, channels, drawn):
 
 
 def test_round_off_is_not_magnified(tmp_path, channels, drawn):
-    write_plots(tmp_path, Plots(figures=["long_slip"]), channels | {"long_slip": -0.2 + 1e-15 * np.arange(50)})
+    write_plots(tmp_path, Plots(figures=["long_slip"]), channels | {"long_slip": -0.2 + 1e-15 * np.arange(50)}, UNITS)
     assert drawn[0].get_ylim() == pytest.approx((-0.21, -0.19))
 
 
 def test_pdf(tmp_path, channels):
-    write_plots(tmp_path, Plots(output="PDF", figures=["sinkage"]), channels)
+    write_plots(tmp_path, Plots(output="PDF", figures=["sinkage"]), channels, UNITS)
     assert names(tmp_path) == ["plot_1.gpl", "plot_1.pdf"]
     assert (tmp_path / "plot_1.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_nothing_measured_gives_the_reason_and_no_file(tmp_path, channels):
     unmeasured = channels | {"measuring": np.zeros(50)}
-    assert "measuring_only" in write_plots(tmp_path, Plots(figures=["sinkage"]), unmeasured)
+    assert "measuring_only" in write_plots(tmp_path, Plots(figures=["sinkage"]), unmeasured, UNITS)
     assert names(tmp_path) == []
 
 
 def test_title_is_plain_text_whatever_the_users_matplotlib_settings(tmp_path, channels, drawn):
     with rc_context({"text.usetex": True}):
-        write_plots(tmp_path, Plots(figures=[{"y": "sinkage", "title": TITLES[1]}]), channels)
+        write_plots(tmp_path, Plots(figures=[{"y": "sinkage", "title": TITLES[1]}]), channels, UNITS)
     assert drawn[0].get_title() == TITLES[1]
 
 
@@ -88,7 +89,7 @@ def test_title_is_plain_text_whatever_the_users_matplotlib_settings(tmp_path, ch
 @pytest.mark.parametrize(("output", "magic"), [("PNG", b"\x89PNG"), ("PDF", b"%PDF")])
 def test_script_draws_the_image(folder, channels, output, magic):
     figure = {"y": ["sinkage", "drawbar_pull"], "y_range": [-1e-3, 2]}
-    write_plots(folder, Plots(output=output, figures=[figure]), channels)
+    write_plots(folder, Plots(output=output, figures=[figure]), channels, UNITS)
     image = folder / f"plot_1.{output.lower()}"
     image.unlink()
     gnuplot(folder)
@@ -99,7 +100,7 @@ def test_script_draws_the_image(folder, channels, output, magic):
 @pytest.mark.parametrize(("measuring_only", "first"), [(True, 10), (False, 0)])
 def test_script_plots_the_same_samples(folder, channels, measuring_only, first):
     figure = {"x": "slip_angle", "y": ["sinkage", "wheel_force_y"]}
-    write_plots(folder, Plots(measuring_only=measuring_only, figures=[figure]), channels)
+    write_plots(folder, Plots(measuring_only=measuring_only, figures=[figure]), channels, UNITS)
     gnuplot(folder, "set table 'points.txt'")
     expected = [np.column_stack([channels["slip_angle"], channels[name]])[first:] for name in figure["y"]]
     assert np.loadtxt(folder / "points.txt", usecols=(0, 1)) == pytest.approx(np.concatenate(expected), rel=1e-5)
@@ -108,7 +109,7 @@ def test_script_plots_the_same_samples(folder, channels, measuring_only, first):
 @needs_gnuplot
 @pytest.mark.parametrize("title", [*TITLES, "two\nlines"])
 def test_title_stays_text_in_the_script(folder, channels, title):
-    write_plots(folder, Plots(figures=[{"y": "sinkage", "title": title}]), channels)
+    write_plots(folder, Plots(figures=[{"y": "sinkage", "title": title}]), channels, UNITS)
     gnuplot(folder, "set terminal svg noenhanced; set output 'plot.svg'")
     texts = ["".join(text.itertext()) for text in ElementTree.parse(folder / "plot.svg").findall(".//{*}text")]
     assert title.replace("\n", " ") in texts

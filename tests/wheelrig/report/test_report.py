@@ -9,10 +9,11 @@ import pytest
 from PIL import Image
 
 import wheelrig
+from wheelrig.output.checks import Check
 from wheelrig.output.result import Result
 from wheelrig.output.samples import UNITS
 from wheelrig.report import charts, rut, write_run_report, write_sweep_report
-from wheelrig.report.page import number
+from wheelrig.report.page import estimate, number
 from wheelrig.scene import starting_scene
 
 CONFIGS = Path(__file__).parents[3] / "configs"
@@ -40,8 +41,9 @@ def test_a_run_s_page_holds_its_results_and_needs_no_other_file(tmp_path):
     spec = wheelrig.load(CONFIGS / "scm.yaml", overrides)
     result = wheelrig.run(spec, tmp_path, arch="cpu", threads=1)
     page = Page(result.folder)
-    for expected in ("Verdict", "Across the track", "Bekker_Kphi", f"{number(result.steady['drawbar_pull'].mean)} ± "):
+    for expected in ("Verdict", "Across the track", "Bekker_Kphi", number(result.steady["drawbar_pull"].mean)):
         assert expected in page.text
+    assert "Side force" not in page.text
     assert not any({"src", "href"} & set(attributes) for _, attributes in page.tags)
 
     titled = wheelrig.load(CONFIGS / "scm.yaml", [f"plots.figures=[{{y: sinkage, title: '{MARKUP}'}}]"])
@@ -49,6 +51,14 @@ def test_a_run_s_page_holds_its_results_and_needs_no_other_file(tmp_path):
     page = Page(tmp_path)
     assert page.text.count(MARKUP) >= 5
     assert not page.all("script") + page.all("img")
+
+    turned = result.channels | {"slip_angle": result.channels["slip_angle"] + 0.1}
+    checks = {"first": Check(True, 0, "fine"), "second": Check(False, 0, f"reduce `{MARKUP}`")}
+    write_run_report(tmp_path, spec, replace(result, channels=turned, checks=checks), {})
+    page = Page(tmp_path)
+    assert page.text.count("Side force") == 2  # a card and a plot
+    assert page.text.index(f"reduce \n{MARKUP}\n") < page.text.index("fine\n")
+    assert page.all("code")
 
     for rows in (0, 1, 50):
         broken = {
@@ -77,6 +87,20 @@ def test_a_sweep_s_page_embeds_its_figures_and_keeps_text_as_text(tmp_path):
     write_sweep_report(tmp_path, "many", {"case": range(2500)}, [], {}, "")
     assert len(Page(tmp_path).all("td")) == 2000
     assert "first 2,000 of 2,500" in Page(tmp_path).text
+
+
+@pytest.mark.parametrize(
+    ("mean", "interval", "shown"),
+    [
+        (-3.548, 1.287, "−3.5 ± 1.3"),
+        (12345.67, 12, "12346 ± 12"),
+        (0.42857, 1e-15, "0.4286"),
+        (-0.004, 5, "0 ± 5"),
+        (2, np.nan, "2"),
+    ],
+)
+def test_a_mean_has_no_more_digits_than_its_interval_allows(mean, interval, shown):
+    assert estimate(mean, interval) == shown
 
 
 def test_a_long_curve_keeps_its_peaks_and_ends():
