@@ -51,6 +51,12 @@ class Layout:
         return row
 
 
+class _Rows(ti.VectorNdarray):
+    """Taichi 1.7.4 frees an array of scalars when it is dropped, but never one of vectors."""
+
+    __del__ = ti.ScalarNdarray.__del__
+
+
 def by_rows() -> bool:
     return backend().on_cpu
 
@@ -63,7 +69,7 @@ def real_type() -> np.dtype:
 def allocate(rows: int, layout: Layout, dtype: type = float) -> DeviceArray:
     """A table of zeros."""
     if by_rows():
-        return ti.Vector.ndarray(layout.width, dtype, rows)
+        return _Rows(layout.width, dtype, (rows,))
     return ti.ndarray(dtype, (layout.width, rows))
 
 

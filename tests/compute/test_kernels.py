@@ -1,6 +1,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 import pytest
 
 from compute import cells, launch, sums, tables
@@ -171,3 +172,13 @@ def test_wrench_sums_ignore_order_and_read_the_same_on_host_and_device():
     assert np.array_equal(words.to_numpy(), reordered.to_numpy())
     assert seen.to_numpy() == pytest.approx(expected, abs=0.01)
     assert host.impulses(words.to_numpy(), 1, 2).ravel() == pytest.approx(0.5 * expected.sum(axis=0), abs=0.01)
+
+
+def test_a_table_that_is_dropped_gives_its_memory_back(backend):
+    layout, process = tables.Layout(), psutil.Process()
+    layout.add(8)
+    tables.allocate(10**6, layout)
+    before = process.memory_info().rss
+    for _ in range(5):
+        tables.allocate(10**6, layout)
+    assert process.memory_info().rss - before < 2 * 32e6
