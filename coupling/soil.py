@@ -18,10 +18,15 @@ class SoilTerrain:
         self._rig_step_s, self._substeps = rig_step_s, substeps
         self._asleep = all(all(world.patch.walls) for world in worlds)
         self._centres_m = start_m
+        self._radii_m = np.array([[body.radius_m for body in world.bodies] for world in worlds])
         self.soil = Soil(worlds, rig_step_s / substeps)
         self.soil.prepare(Drive.still(start_m))
 
     def advance(self, drive: Drive) -> Array:
+        # Between passes a wheel is put back at its start. Soil in flight would keep the whole track on the device.
+        jumped = np.any(np.linalg.norm(drive.position_m - self._centres_m, axis=2) > self._radii_m, axis=1)
+        for world in np.flatnonzero(jumped & self.soil.running).tolist():
+            self.soil.settle(world)
         self._centres_m = drive.position_m + drive.twist[..., :3] * drive.intervals * self._rig_step_s
         self._asleep = self._asleep and not self._may_touch(drive)
         if self._asleep:
@@ -72,7 +77,7 @@ class SoilTerrain:
     def _may_touch(self, drive: Drive) -> bool:
         travel = drive.most_travel(self._rig_step_s)
         for index, world in enumerate(self.soil.worlds):
-            reach_m = 2 * world.numerics.smoothing_ratio * world.numerics.spacing_m
+            reach_m = self.soil.device.spline.support * world.numerics.spacing_m
             top_layer_z_m = world.patch.corner_m[2] - world.numerics.spacing_m / 2
             for number, body in enumerate(world.bodies):
                 w, x, y, z = drive.orientation[index, number]

@@ -89,7 +89,6 @@ class Bed:
         self.tile_lower, self.tile_upper = self.wall_lower // TILE, self.wall_upper // TILE + 1
         self.lower = self.upper = self.tile_lower
         self.lost = 0
-        self._all_made = False
         self._made: set[tuple[int, ...]] = set()
         self._stored: defaultdict[tuple[int, ...], list[Particles]] = defaultdict(list)
 
@@ -107,7 +106,6 @@ class Bed:
         self.lower, self.upper = lower, upper
         keys = list(map(tuple, entering.tolist()))
         untouched = np.array([key not in self._made for key in keys], bool)
-        untouched &= not self._all_made
         self._made.update(keys)
         kept = [part for key in keys for part in self._stored.pop(key, [])]
         return Particles.join([self._make(entering, untouched), *kept])
@@ -134,24 +132,25 @@ class Bed:
         """Those whose soil has been made, wherever it is now."""
         return np.array(sorted(self._made), np.int64).reshape(-1, 3)
 
-    def fill(self, soil: Particles, made_tiles: Integers | None) -> None:
-        """Take soil in place of what some tiles would have made; None means all of them."""
-        self._all_made = made_tiles is None
-        self._made = set() if made_tiles is None else set(map(tuple, made_tiles.tolist()))
+    def all_tiles(self) -> Integers:
+        return np.indices(tuple(self.tile_upper - self.tile_lower)).reshape(3, -1).T + self.tile_lower
+
+    def fill(self, soil: Particles, made_tiles: Integers) -> None:
+        """Take soil in place of what some tiles would have made."""
+        self._made = set(map(tuple, made_tiles.tolist()))
         self.store(soil)
 
     def state(self) -> State:
         return {
             **self.stored()._asdict(),
             "made": self.made_tiles(),
-            "all_made": np.array(self._all_made),
             "box": np.array([self.lower, self.upper]),
             "lost": np.array(self.lost),
         }
 
     def restore(self, state: State) -> None:
         self._stored.clear()
-        self.fill(Particles(state["records"], state["labels"]), None if state["all_made"] else state["made"])
+        self.fill(Particles(state["records"], state["labels"]), state["made"])
         (self.lower, self.upper), self.lost = state["box"], int(state["lost"])
 
     def patch_bounds(self) -> tuple[Array, Array]:

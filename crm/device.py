@@ -127,6 +127,9 @@ class Device:
         removed = self.copy(first, int(self.control[Control.PARTICLE_END]))
         if removed.size:
             self.set(Control.PARTICLE_END, first)
+            for group_end in (Control.ACTIVE_END, Control.BOUNDARY_END):
+                self.set(group_end, min(first, self.control[group_end]))
+            np.minimum(self.census[:, Census.ACTIVE_START], first, out=self.census[:, Census.ACTIVE_START])
         return removed
 
     def take_steps(self, first: int, end: int) -> None:

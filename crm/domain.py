@@ -12,6 +12,7 @@ from crm.state import Census, Control, Label, Region
 # The origin moves when the region's centre is this many spacings from it.
 ORIGIN_RANGE = 16
 UNBOUNDED = 1e9
+_NO_STRAYS = [[UNBOUNDED] * 3, [-UNBOUNDED] * 3]
 _KEPT = ("origins", "running", "faults", "_covered", "_strays", "_next_id", "_regions_changed")
 
 
@@ -27,7 +28,7 @@ class Domain:
         # An active particle needs all that it could list, even if it is a stray that has since moved on.
         self._halo = device.spline.support + 3 * MOST_ALLOWANCE
         self._covered = np.full((len(worlds), 2, 3), np.nan)
-        self._strays = np.array([[[UNBOUNDED] * 3, [-UNBOUNDED] * 3]] * len(worlds))
+        self._strays = np.array([_NO_STRAYS] * len(worlds))
         self._next_id = 0
         self._regions_changed = True
 
@@ -45,15 +46,16 @@ class Domain:
         self.running[world] = False
         self._regions_changed = True
 
-    def replace(self, world: int, soil: Particles, made_tiles: Integers | None) -> None:
+    def replace(self, world: int, soil: Particles, made_tiles: Integers) -> None:
         """Start a world's bed afresh; see `Bed.fill`."""
         present = self.device.remove_from(0)
         of_bed = (present.labels[:, Label.world.span] == world) & (present.labels[:, Label.owner.span] < 0)
         self.device.append(present.take(~of_bed))
         soil.labels[:, Label.id.span] = -1
-        self.beds[world] = Bed(self.beds[world].world)
+        lost, self.beds[world] = self.beds[world].lost, Bed(self.beds[world].world)
+        self.beds[world].lost = lost
         self.beds[world].fill(soil, made_tiles)
-        self._covered[world] = np.nan
+        self._covered[world], self._strays[world] = np.nan, _NO_STRAYS
 
     def state(self) -> State:
         beds: State = {str(world): bed.state() for world, bed in enumerate(self.beds)}
@@ -81,8 +83,8 @@ class Domain:
         leaving = self.device.remove_from(int(self.device.control[Control.BOUNDARY_END]))
         if leaving.size:
             for world, soil in self._by_world(leaving).items():
-                if not self.faults[world]:
-                    self.beds[world].store(soil)
+                # Of a world that has failed, what is left may show why.
+                self.beds[world].store(soil.take(np.isfinite(soil.records).all(axis=1)))
 
     def soil(self, world: int, stored: bool = True) -> Particles:
         """A world's soil: the active, then the frozen, then that on the host."""

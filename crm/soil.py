@@ -9,8 +9,8 @@ import numpy as np
 from compute.drive import Drive
 from compute.halts import FEWEST_QUEUED_STEPS, NO_HALT
 from compute.sums import Wrenches
-from crm import rows
-from crm.bed import AT_REST_S, Particles, soil_at
+from crm import rows, settling
+from crm.bed import Particles, soil_at
 from crm.device import Device
 from crm.domain import UNBOUNDED, Domain
 from crm.findings import Findings
@@ -18,9 +18,17 @@ from crm.keeping import State, attributes, set_attributes
 from crm.model import Array, Body, SoilError, World
 from crm.scheme import scheme_of
 from crm.state import SOIL, SUM_PARTS, BodyState, Census, Constants, Control, Fault, Label, Record
-from crm.tallies import SURVEY_INTERVAL_S, Surveys, Tally
+from crm.tallies import GATHERING_TRAVEL, SURVEY_INTERVAL_S, Surveys, Tally
 
-_KEPT = ("steps", "active_particle_steps", "_surveyed_steps", "_stale", "_steps_on_lists", "_list_life")
+_KEPT = (
+    "steps",
+    "active_particle_steps",
+    "_surveyed_steps",
+    "_ungathered_travel",
+    "_stale",
+    "_steps_on_lists",
+    "_list_life",
+)
 
 CAUSES: dict[int, str] = {
     Fault.NOT_FINITE: "a particle's velocity or stress is not a number",
@@ -61,6 +69,7 @@ class Soil:
         self._first_half_box_m = np.array([[_half_box_m(body) for body in world.bodies] for world in worlds])
         self._surveys = Surveys(np.array([any(body.box_grows for body in world.bodies) for world in worlds]))
         self._surveyed_steps = self.steps.copy()
+        self._ungathered_travel = 0.0
         lever_m = np.array([[[body.radius_m + world.numerics.spacing_m] for body in world.bodies] for world in worlds])
         self._lever = lever_m / self._spacing_m
         force_unit_n = constants[:, Constants.force_unit.span, None, None]
@@ -92,8 +101,12 @@ class Soil:
             done += taken
             if device.control[Control.FAULT]:
                 self._retire_unstable()
+        speed_m_s = np.linalg.norm(drive.twist[..., :3], axis=2, keepdims=True)
+        self._ungathered_travel += float((speed_m_s / self._spacing_m).max()) * total * self.step_s
         if (self.steps - self._surveyed_steps).max() * self.step_s >= SURVEY_INTERVAL_S * (1 - 1e-6):
             self._survey()
+        elif self._ungathered_travel > GATHERING_TRAVEL:
+            self._gather()
         return self._wrenches.impulses(device.wrench_sums, drive.intervals, substeps)
 
     def prepare(self, drive: Drive) -> None:
@@ -120,6 +133,11 @@ class Soil:
     def findings(self, world: int, last_s: float = math.inf) -> Findings:
         """Over a world's last `last_s` seconds, to the nearest survey. It does not ask the device."""
         return self._surveys.findings(world, self.step_s, last_s)
+
+    @property
+    def running(self) -> np.ndarray:
+        """For each world, whether it has been neither retired nor found unstable."""
+        return self._domain.running
 
     @property
     def half_box_m(self) -> Array:
@@ -157,26 +175,29 @@ class Soil:
         """Make these particles a world's only soil, each a cube of one spacing. The patch gives floor and walls."""
         soil = soil_at(self.worlds[world], (position_m - self._corner_m[world]) / self._spacing_m[world], stress_pa)
         soil.records[:, Record.velocity.span] = 0 if velocity_m_s is None else velocity_m_s
-        self._domain.replace(world, soil, None)
+        self._domain.replace(world, soil, self._domain.beds[world].all_tiles())
+        self._stale = True
+
+    def settle(self, world: int) -> None:
+        """Bring a world's soil to rest at once, so that its bodies can be put somewhere else."""
+        self._domain.replace(world, self._settled(world), self._domain.beds[world].made_tiles())
         self._stale = True
 
     def bed(self, world: int) -> State:
-        """The soil as it lies now, for `lay_bed`."""
-        soil = self._domain.soil(world)
-        records = soil.records[np.argsort(soil.labels[:, Label.id.span], kind="stable")]
-        # What was still in flight would make the heaps seem higher than they are.
-        settled_z = records[records[:, Record.calm.span] > 0, Record.position.first + 2]
+        """The soil as it would lie if it were settled now, for `lay_bed`."""
+        records = self._settled(world).records
+        top_z = records[:, Record.position.first + 2].max(initial=-0.5)
         # Displacements keep their precision in float32, however long the patch.
         records[:, Record.position.span] -= records[:, Record.site.span]
         return {
             "records": records.astype(np.float32),
             "made": self._domain.beds[world].made_tiles(),
             "layout": self._layout(world),
-            "heap_m": np.array((settled_z.max(initial=-0.5) + 0.5) * self._spacing_m[world].item()),
+            "heap_m": np.array((top_z + 0.5) * self._spacing_m[world].item()),
         }
 
     def lay_bed(self, world: int, bed: State) -> None:
-        """Start from the bed that another run left, brought to rest."""
+        """Start from the bed that another run left."""
         if not np.allclose(bed["layout"], self._layout(world)):
             *sites, spacing_m, cam_clay = bed["layout"]
             raise SoilError(
@@ -186,8 +207,6 @@ class Soil:
         soil = Particles.blank(len(bed["records"]))
         soil.records[:], soil.labels[:, Label.owner.span] = bed["records"], SOIL
         soil.position[:] += soil.records[:, Record.site.span]
-        soil.records[:, Record.velocity.span] = soil.records[:, Record.work.span] = 0
-        soil.records[:, Record.calm.span] = AT_REST_S
         self._domain.replace(world, soil, bed["made"])
         self._stale = True
 
@@ -201,6 +220,12 @@ class Soil:
         self._domain.restore(state["domain"])
         self._surveys.restore(state["surveys"])
         set_attributes(self, _KEPT, state)
+
+    def _settled(self, world: int) -> Particles:
+        soil = self._domain.soil(world)
+        soil = soil.take(np.argsort(soil.labels[:, Label.id.span], kind="stable"))
+        settling.settle(soil, -self.worlds[world].patch.sites[2])
+        return soil
 
     def _layout(self, world: int) -> Array:
         given = self.worlds[world]
@@ -222,22 +247,27 @@ class Soil:
 
     def _retire_unstable(self) -> None:
         faults = self.device.census[:, Census.FAULT]
+        latest = int(np.argmax(faults != self._domain.faults))
         self._domain.faults = faults.astype(np.int64)
         self.device.set(Control.FAULT, Fault.NONE)
         for world in np.flatnonzero(faults).tolist():
             self.retire(world)
         if faults.all():
-            raise SoilError(self.faults()[0])
+            raise SoilError(self.faults()[latest])
+
+    def _gather(self) -> None:
+        tallies = self.device.survey()
+        tallies[:, : Tally.buried.first] *= self._spacing_m[:, 0] ** 3
+        tallies[~self._domain.running] = 0
+        self._surveys.gather(tallies)
+        self._ungathered_travel = 0.0
 
     def _survey(self) -> None:
-        volume_m3 = self._spacing_m[:, 0] ** 3
-        tallies = self.device.survey()
-        tallies[:, : Tally.buried.first] *= volume_m3
-        tallies[~self._domain.running] = 0
+        self._gather()
         # The work of lifting each active particle by a thousandth of a spacing.
         least_pa = np.array([2e-3 * world.least_pressure_pa for world in self.worlds])
-        least_j = least_pa * volume_m3[:, 0] * self.active_particles()
-        self._stale |= bool(self._surveys.add(tallies, self.steps - self._surveyed_steps, least_j).any())
+        least_j = least_pa * self._spacing_m[:, 0, 0] ** 3 * self.active_particles()
+        self._stale |= bool(self._surveys.add(self.steps - self._surveyed_steps, least_j).any())
         self._surveyed_steps = self.steps.copy()
 
     def _rebuild(self, boxes: Array) -> None:

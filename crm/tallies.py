@@ -10,9 +10,11 @@ from crm.keeping import State, attributes, set_attributes
 from crm.model import Array
 
 SURVEY_INTERVAL_S = 0.05
+# Work is credited to where a particle is when it is gathered, so a box must not move many spacings in between.
+GATHERING_TRAVEL = 1.0
 GROWTH_SURVEYS = 4
 GROWTH_FACTOR = 1.1
-_KEPT = ("rows", "steps", "growth", "since_growth")
+_KEPT = ("rows", "steps", "growth", "since_growth", "gathered")
 
 
 class Tally:
@@ -31,11 +33,19 @@ class Surveys:
         self.steps: list[np.ndarray] = []
         self.growth = np.ones((len(may_grow), 3))
         self.since_growth = np.zeros(len(may_grow), np.int64)
+        self.gathered = np.zeros((len(may_grow), Tally.layout.width))
         self._may_grow = may_grow
 
-    def add(self, rows: Array, steps: np.ndarray, least_work_j: Array) -> np.ndarray:
+    def gather(self, rows: Array) -> None:
+        """Towards the next survey."""
+        buried = np.maximum(self.gathered[:, Tally.buried.span], rows[:, Tally.buried.span])
+        self.gathered = self.gathered + rows
+        self.gathered[:, Tally.buried.span] = buried
+
+    def add(self, steps: np.ndarray, least_work_j: Array) -> np.ndarray:
         """Gives the worlds whose boxes have now grown. Less than `least_work_j` is only the bed ringing."""
-        self.rows.append(rows)
+        self.rows.append(self.gathered)
+        self.gathered = np.zeros_like(self.gathered)
         self.steps.append(steps)
         self.since_growth += steps > 0
         recent = np.sum(self.rows[-GROWTH_SURVEYS:], axis=0)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from beds import block, drive, soil_of, world
 
+from coupling.soil import SoilTerrain
 from crm.model import SoilError
-from crm.state import Label, Record
+from crm.state import Control, Label, Record
 
 BOXED = block(box_m=(0.2, 0.2, 0.4))
 
@@ -39,6 +40,7 @@ def test_a_bed_that_was_left_is_laid_again_as_it_was():
     first.retire(0)
     second.prepare(drive((0.1, 0.09, 0.03)))
     second.lay_bed(0, first.bed(0))
+    first.settle(0)
     left, laid = first.snapshot(0), second.snapshot(0)
     assert np.abs(left.displacement_m).max() > 0.02
     for name in ("position_m", "stress_pa"):
@@ -65,5 +67,31 @@ def test_an_unstable_world_leaves_the_others_running():
     batch.device.append(particles)
     impulses, expected = plough(batch, 0, 3, 2), plough(alone, 0, 3)
     assert list(batch.faults()) == [0] and "not a number" in batch.faults()[0]
+    assert 0 < len(batch.snapshot(0).position_m) < 20 * 9 * 6 and np.isfinite(batch.snapshot(0).stress_pa).all()
     assert np.isfinite(impulses).all() and not impulses[1:, :, 0].any()
     np.testing.assert_allclose(impulses[:, :, 1], expected[:, :, 0], atol=0.005 * np.abs(expected).max())
+
+
+def test_a_state_taken_just_after_laying_a_bed_can_be_restored():
+    first, second, third = (soil_of(world((40, 9, 6), BOXED)) for _ in range(3))
+    plough(first, 0, 3)
+    second.prepare(drive((0.1, 0.09, 0.03)))
+    second.lay_bed(0, first.bed(0))
+    third.restore(second.state())
+    assert np.array_equal(plough(second, 2, 4), plough(third, 2, 4))
+
+
+def test_when_a_body_jumps_soil_in_the_air_is_dropped_and_the_track_is_not_paged_in():
+    bed = world((200, 9, 6), BOXED)
+    terrain = SoilTerrain([bed], 5e-4, 1, np.array([[[3.8, 0.09, 0.05]]]))
+    particles = terrain.soil.device.remove_from(0)
+    thrown = np.flatnonzero(particles.is_soil & (particles.position[:, 2] > -1))[:30]
+    particles.position[thrown, 2] += 12
+    particles.records[thrown, Record.calm.span] = 0
+    terrain.soil.device.append(particles)
+    terrain.advance(drive((3.8, 0.09, 0.05)))
+    on_device = terrain.soil.device.control[Control.BOUNDARY_END]
+    assert terrain.view(0)["position_m"][:, 2].max() > 0.2 and terrain.bed(0)["heap_m"] < 1e-4
+    terrain.advance(drive((0.2, 0.09, 0.05)))
+    assert terrain.view(0, whole=True)["position_m"][:, 2].max() < 0
+    assert terrain.soil.device.control[Control.BOUNDARY_END] < 1.3 * on_device

@@ -8,6 +8,7 @@ import pytest
 from beds import FAR_ABOVE_M, PARTICLE_KG, SAND, SPACING_M, block, drive, soil_of, world
 from scipy.spatial.distance import cdist
 
+import compute
 from crm.initial import resting_stress_pa
 from crm.lattice import derivative
 from crm.model import CamClay, Material, Patch
@@ -164,3 +165,35 @@ def test_soil_inside_a_body_is_counted():
     soil.place(0, inside_m, resting_stress_pa(bed, np.zeros(2)))
     follow(soil, FAR_ABOVE_M, (0,) * 6, 0.06)
     assert soil.findings(0).most_buried == 1
+
+
+def test_a_fast_box_is_surveyed_as_a_slow_one_is(monkeypatch):
+    def findings():
+        soil = soil_of(world((60, 9, 6), block(box_m=(0.2, 0.4, 0.4))))
+        follow(soil, (0.1, 0.09, 0.01), (1.5, 0, 0, 0, 0, 0), 0.5)
+        soil._survey()
+        return soil.findings(0)
+
+    usual = findings()
+    monkeypatch.setattr("crm.soil.SURVEY_INTERVAL_S", 0.005)
+    often = findings()
+    assert usual.plastic_work_j == pytest.approx(often.plastic_work_j, rel=0.02)
+    assert usual.box_shares[0] == pytest.approx(often.box_shares[0], rel=0.2)
+
+
+def test_a_slow_plate_shoots_no_soil():
+    soil = soil_of(world((14, 14, 7), material=DRY, **LITTLE_VISCOSITY))
+    for height_m in 0.035 - 0.005 * np.arange(8):
+        follow(soil, (0.14, 0.14, height_m), (0, 0, -0.05, 0, 0, 0), 0.1)
+        # Falling one spacing gives 0.63 m/s.
+        assert np.linalg.norm(soil.snapshot(0).velocity_m_s, axis=1).max() < 0.63
+
+
+@pytest.mark.long
+def test_the_failure_load_is_the_same_in_float32_and_float64(backend):
+    def bearing_n(precision):
+        compute.start(backend.arch, threads=1, precision=precision)
+        soil = soil_of(world((22, 22, 9), block((6, 6, 3))))
+        return follow(soil, (0.22, 0.22, 0.04), (0, 0, -0.05, 0, 0, 0), 0.8)[0][-60:, 2].mean()
+
+    assert bearing_n("float32") == pytest.approx(bearing_n("float64"), rel=0.01)
