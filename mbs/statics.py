@@ -121,6 +121,15 @@ class Statics:
         self._pose, self._row_forces = Pose(bodies, motors, gauges), forces
         return self._pose
 
+    def can_move(self, body: int, direction: ArrayLike) -> bool:
+        """Whether joints and holding motors let a centre of mass start to move along a unit direction."""
+        bodies, gauges, zeros = self._pose.bodies, self._pose.gauges.copy(), np.zeros(len(self._rows))
+        self._evaluate(bodies, gauges, zeros, zeros.copy(), self._loads)
+        along = np.zeros(self._loads.shape)
+        along[body, :3] = direction
+        gradients = np.vstack([self._gradients(), along.ravel()[self._free]])
+        return len(self._rows) in _independent(gradients, np.delete(np.arange(len(gradients)), self._gauges["row"]))
+
     def servo(
         self,
         motor: int,

@@ -12,7 +12,6 @@ from mbs.compiled import helper, kernel
 from mbs.constraints import constrained_inverse_mass, factorise, linearise, position_error, push, rate, solve
 from mbs.elements import add_reactions, finish_gauges, move_markers, running_mean, start_gauges
 from mbs.formula_forces import Formulas, apply_formulas
-from mbs.motors import SAME_INSTANT as SAME_INSTANT
 from mbs.motors import aim_motor, aim_servo, watch_for_cue
 from mbs.records import CONFLICT, DONE, NOT_CLOSED, NOT_FINITE, UNDEFINED, Array, Record, Records
 from mbs.tires.contact import tire_wrench

@@ -37,5 +37,5 @@ CHANNELS = (
     Channel("wheel_angle", "rad", False, "angle turned about the wheel's own axis since the start, not wrapped"),
     Channel("slip_ratio", "-", True, "1 − v/(r ω) when driving, r ω/v − 1 when braking"),
     Channel("drive_power", "W", True, "drive torque × ω"),
-    Channel("tractive_efficiency", "-", True, "drawbar pull × v / drive power; 0 unless the motor drives the wheel"),
+    Channel("tractive_efficiency", "-", True, "drawbar pull × v / drive power, within ±1; 0 unless the motor drives"),
 )

@@ -42,7 +42,7 @@ def add_forces(mechanism: Mechanism, given: ForceKeys, bodies: Mapping[str, int]
             try:
                 own = list(builder.add(key, name, entry))
             except MechanismError as error:
-                raise ForceError(key, str(error).replace(f"'{key}'", "it")) from error
+                raise ForceError(key, str(error).replace(f"'{key}'", f"'{name}'")) from error
             outputs += [each._replace(name=f"{name}.{each.name}") for each in own]
     return outputs
 

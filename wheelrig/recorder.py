@@ -10,8 +10,8 @@ from coupling.interface import State
 from mbs import History
 from mbs.compiled import helper, kernel
 from mbs.linkage import rotation_of
+from mbs.motors import SAME_INSTANT
 from mbs.records import Array, Record, Records
-from mbs.step import SAME_INSTANT
 from wheelrig.channels import CHANNELS
 from wheelrig.rig import Rig
 from wheelrig.rig.frame import CARRIER_MOTOR, slip_and_camber_rad
@@ -180,7 +180,9 @@ def _write_means(row: Record, sums: Record) -> None:
     row.drawbar_pull, row.drive_torque = sums.pull_n / count, sums.torque_n_m / count
     row.drive_power = sums.power_w / count
     if row.drive_power > NO_POWER_W:
-        row.tractive_efficiency = row.drawbar_pull * (sums.speed_m_s / count) / row.drive_power
+        # Where the drive's power passes through zero, the carrier or the rig's inertia is the larger source.
+        pull_power_w = row.drawbar_pull * sums.speed_m_s / count
+        row.tractive_efficiency = pull_power_w / max(row.drive_power, abs(pull_power_w))
     _clear_means(sums)
 
 

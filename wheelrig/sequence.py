@@ -8,7 +8,7 @@ import numpy as np
 
 from coupling.coupler import EXCHANGE_S
 from mbs import Cue, Drive, Function
-from mbs.step import SAME_INSTANT
+from mbs.motors import SAME_INSTANT
 from wheelrig.spec import Specification
 from wheelrig.spec.functions import Function as GivenFunction
 

@@ -172,7 +172,7 @@ def test_expression_without_a_value_fails_its_world_by_name():
     [
         ("{type: bushing, body1: blok}", "forces.f.body1", "did you mean block"),
         ("{type: bushing, body1: other, body2: other}", "forces.f.body1", "same body"),
-        ("{type: spring_damper, body1: block, point1: [0, 0, 0]}", "forces.f", "ends of it coincide"),
+        ("{type: spring_damper, body1: block, point1: [0, 0, 0]}", "forces.f", "ends of 'f' coincide"),
     ],
 )
 def test_mistakes_that_need_the_bodies_carry_their_key(element, key, reason):

@@ -11,6 +11,8 @@ from wheelrig.spec import Specification
 HUB_START_M = (0.0, 0.3, -0.4)
 # Of the wheel's mass, for the bearing of a compliant mount. The wheel keeps the rest.
 UPRIGHT_SHARE = 0.1
+# Above the hub, so that a spring between the two centres of mass stands upright.
+MOUNTED_CHASSIS_M = (0.0, 0.3, 0.0)
 
 
 def lay_out_bare(spec: Specification, sequence: Sequence) -> Layout:
@@ -19,7 +21,7 @@ def lay_out_bare(spec: Specification, sequence: Sequence) -> Layout:
     axle = rotation_of(orientation)[:, 1]
     if spec.mounts:
         hub_kg = (1 - UPRIGHT_SHARE) * wheel.mass_kg
-        layout = start_layout(spec, sequence, HUB_START_M, UPRIGHT_SHARE * wheel.mass_kg)
+        layout = start_layout(spec, sequence, MOUNTED_CHASSIS_M, UPRIGHT_SHARE * wheel.mass_kg)
         bearing = _add_upright(spec, layout)
     else:
         # Chassis and hub translate together, so only the sum of their masses matters; but neither may be zero.
@@ -34,7 +36,7 @@ def lay_out_bare(spec: Specification, sequence: Sequence) -> Layout:
 
 
 def _add_upright(spec: Specification, layout: Layout) -> int:
-    """A spring or bushing across a rigid mount would do nothing, so the mount gives way where they act."""
+    """A spring across a rigid mount would do nothing, so the mount gives way where they act."""
     rig, mass_kg = layout.mechanism, UPRIGHT_SHARE * spec.wheel.mass_kg
     upright = rig.add_body("upright", mass_kg, UPRIGHT_SHARE * frame_inertia(spec), HUB_START_M)
     layout.bodies["upright"] = upright

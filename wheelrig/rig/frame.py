@@ -59,6 +59,7 @@ class Layout:
     bodies: dict[str, int]  # by the names that force elements, markers and loads use
     hubs: list[Hub] = field(default_factory=list)
     powered: list[Hub] = field(default_factory=list)  # those that the test's motor, or else a torque, drives
+    standing: set[int] = field(default_factory=set)  # bodies that rest on the ground or the carrier alone
     steering: Actuator | None = None
     outputs: list[Output] = field(default_factory=list)
     segments: list[Segment] = field(default_factory=list)
@@ -67,7 +68,7 @@ class Layout:
     @property
     def lifted(self) -> list[int]:
         """The bodies that go up and down with the chassis."""
-        return [body for body in range(CHASSIS, len(self.mechanism.states)) if not self.mechanism.is_fixed(body)]
+        return [body for body in range(CHASSIS, len(self.mechanism.states)) if body not in self.standing]
 
     def add_hub(self, name: str, wheel: Wheel, body: int, motor: int, driven: bool = True) -> None:
         if not self.hubs:

@@ -7,7 +7,6 @@ import numpy as np
 
 from mbs import GROUND, Bushing, Joint, MechanismError, SpringLaw
 from wheelrig.rig.frame import (
-    CARRIER,
     CHASSIS,
     Actuator,
     Layout,
@@ -38,16 +37,18 @@ def lay_out_linkage(spec: Specification, sequence: Sequence, given: mechanism.Me
     for name, body in given.bodies.items():
         with _placed(spec, f"bodies.{name}"):
             _add_body(layout, name, body)
+    riding = _riding(spec, given)
+    layout.standing = {layout.bodies[name] for name in given.bodies if name not in riding}
     steered = _steered_joint(spec, given)
     for name, joint in given.joints.items():
         pair = [body_named(spec, layout, getattr(joint, end), f"{PARAMETERS}.joints.{name}.{end}") for end in _ENDS]
         with _placed(spec, f"joints.{name}"):
             _add_joint(layout, name, joint, pair[0], pair[1], steers=name == steered)
-        if any(body == CARRIER or layout.mechanism.is_fixed(body) for body in pair):
+        if (joint.body1 in riding) != (joint.body2 in riding):
             layout.notes.append(f"The joint {name} holds on beside the chassis, so it may take a part of the load")
     for (name, mount), wheel in zip(given.wheels.items(), spec.rig.model.wheels, strict=True):
         rig, bearing = layout.mechanism, body_named(spec, layout, mount.body, f"{PARAMETERS}.wheels.{name}.body")
-        if bearing == CARRIER or rig.is_fixed(bearing):
+        if mount.body not in riding:
             raise spec.problem(f"{PARAMETERS}.wheels.{name}.body", "cannot be lowered; allowed: a body on the chassis")
         orientation = hub_orientation(*slip_and_camber_rad(mount.axis))
         hub = rig.add_body(name, wheel.mass_kg, wheel.inertia_kg_m2, mount.position, orientation)
@@ -89,6 +90,16 @@ def _check_names(spec: Specification, given: mechanism.MechanismParameters) -> N
             refusals.append(spec.problem(f"{PARAMETERS}.wheels.{name}", "is the name of another body of the rig"))
     if refusals:
         raise SpecError(problem for refusal in refusals for problem in refusal.problems)
+
+
+def _riding(spec: Specification, given: mechanism.MechanismParameters) -> set[str]:
+    """The chassis, the wheels, and the bodies that joints or force elements tie to them."""
+    links = [{part.body1, part.body2} for part in (*given.joints.values(), *spec.force_elements.values())]
+    riding = {"chassis", "wheel", "hub", *given.wheels}
+    loose = {name for name, body in given.bodies.items() if not body.fixed}
+    while tied := {name for link in links if link & riding for name in (loose - riding) & link}:
+        riding |= tied
+    return riding
 
 
 def _steered_joint(spec: Specification, given: mechanism.MechanismParameters) -> str | None:

@@ -8,18 +8,16 @@ from functools import partial
 
 import numpy as np
 
-from mbs import Drive, MechanismError, Servo, Statics, System
+from mbs import Drive, Function, MechanismError, Servo, Statics
 from mbs.linkage import rotation_of
 from mbs.records import Records
-from wheelrig.rig.frame import CHASSIS, Hub, Layout, Z, slip_and_camber_rad
+from wheelrig.rig.frame import CHASSIS, Layout, Z, slip_and_camber_rad
 from wheelrig.sequence import Sequence, samples
 from wheelrig.spec import Specification
 
 # The loaded travel is sought in these steps, so that it is the first one on the way from the design position.
 SEARCH_STEP_M = 0.01
 MOST_TRAVEL_M = 0.5
-# A hub that a push moves less than this share of what it would move the bare wheel is held by joints.
-LEAST_MOBILITY = 1e-9
 # A step in the steering input is spread at this speed, since the wheel would otherwise strike the terrain sideways.
 RACK_SPEED_M_S = 1.0
 PIVOT_SPEED_RAD_S = 10.0
@@ -31,7 +29,7 @@ def settle(spec: Specification, sequence: Sequence, layout: Layout) -> Records:
     """Add the holds and the steering's drive, and start the mechanism from its pose at rest. Returns that."""
     rig, holds = layout.mechanism, []
     for hub in layout.hubs:
-        if _moves_vertically(layout, hub):
+        if Statics(rig).can_move(hub.body, Z):
             holds.append(rig.add_sliding_motor(f"hold of {hub.name}", CHASSIS, hub.body, Z, sequence.hold))
     first = layout.hubs[0].body
     axle = rotation_of(rig.states[first]["orientation"])[:, 1]
@@ -41,22 +39,17 @@ def settle(spec: Specification, sequence: Sequence, layout: Layout) -> Records:
     held = {holds[0]: _loaded_travel_m(spec, statics, holds[0], first)} if holds and len(layout.hubs) == 1 else {}
     pose = statics.solve(held)
     if held:
-        slip_rad, camber_rad = slip_and_camber_rad(rotation_of(pose.bodies[first]["orientation"])[:, 1])
+        angles_rad = slip_and_camber_rad(rotation_of(pose.bodies[first]["orientation"])[:, 1])
+        slip_deg, camber_deg = np.degrees(angles_rad).round(3) + 0.0  # The sum turns −0 into 0.
         layout.notes.append(
-            f"Loaded: the travel is {1e3 * held[holds[0]]:.4g} mm, the slip angle {math.degrees(slip_rad):.3f}° and "
-            f"the camber {math.degrees(camber_rad):.3f}°; the wheel is held so until it carries the load"
+            f"Loaded: the travel is {1e3 * held[holds[0]]:.4g} mm, the slip angle {slip_deg:.3f}° and "
+            f"the camber {camber_deg:.3f}°; the wheel is held so until it carries the load"
         )
     if layout.steering and sequence.steering and heading is not None:
         mapped = partial(statics.servo, layout.steering.motor, heading, held)
         rig.set_drive(layout.steering.motor, _steering_drive(spec, sequence, layout, mapped))
     rig.start_from(pose)
     return pose.bodies
-
-
-def _moves_vertically(layout: Layout, hub: Hub) -> bool:
-    """With the chassis held, as it is in the first step of a test."""
-    _, inverse_mass = System([layout.mechanism], step_s=1e-6, watched=[hub.body]).predict(1)
-    return bool(inverse_mass[0, 0, 0, 2, 2] * hub.wheel.mass_kg > LEAST_MOBILITY)
 
 
 def _loaded_travel_m(spec: Specification, statics: Statics, hold: int, hub: int) -> float:
@@ -109,12 +102,22 @@ def _steering_drive(spec: Specification, sequence: Sequence, layout: Layout, map
     )
     ends = (positions.min(), positions.max())
     if steering.input == "ACTUATOR" and vehicle is None:
-        wanted = samples(drive.function, max(0.0, min(sequence.end_time_s - sequence.start_s, _SPAN_S)), 1000, math.pi)
-        if beyond := [value for value in wanted if not ends[0] <= value <= ends[1]]:
-            message = f"reaches {max(beyond, key=abs):.3g} m, where the linkage may flip over; it steers {reach}"
-            raise spec.problem("test.steering.function", message)
-        return drive
+        _refuse_beyond(spec, sequence, drive.function, ends, reach)
     layout.notes.append(f"Steering: {reach}; it stops there")
     if steering.input == "ACTUATOR":
         return replace(drive, servo=Servo(servo.gauge, ends, ends))
     return replace(drive, servo=replace(servo, positions=tuple(positions), readings=tuple(within_rad)))
+
+
+def _refuse_beyond(
+    spec: Specification, sequence: Sequence, function: Function, ends_m: tuple[float, float], reach: str
+) -> None:
+    """Such a travel is usually in the wrong unit. A peak between the samples meets the actuator's stop."""
+    span_s = max(0.0, min(sequence.end_time_s - sequence.start_s, _SPAN_S))
+    for travel_m in samples(function, span_s, 1000, math.pi):
+        if not ends_m[0] <= travel_m <= ends_m[1]:
+            raise spec.problem(
+                "test.steering.function",
+                f"reaches {travel_m:.3g} m before simulation.end_time, and the linkage may flip over there; "
+                f"it steers {reach}",
+            )

@@ -12,7 +12,7 @@ from wheelrig.spec.rig_model import BUILT_IN_ASSEMBLIES, OwnParameters
 from wheelrig.spec.schema import suggestion
 from wheelrig.spec.tree import Node, Reported, dotted
 from wheelrig.spec.validation import validate
-from wheelrig.spec.vehicle import Vehicle
+from wheelrig.spec.vehicle import VEHICLE_GROUPS, Vehicle
 from wheelrig.spec.wheel_files import make_absolute
 from wheelrig.wheels import ASSEMBLIES
 
@@ -26,7 +26,7 @@ def prepare(root: Node, problems: list[Problem]) -> None:
     rig = root.find("rig")
     if rig is None or not isinstance(rig.value, dict):
         return
-    if (given := rig.find("vehicle")) is not None and (vehicle := validate(Vehicle, given, problems)):
+    if (given := rig.find("vehicle")) is not None and (vehicle := validate(Vehicle, _ungrouped(given), problems)):
         if rig.find("model") is None:
             words = {"type": "CUSTOM", "assembly": "grousered"}
             rig.value["model"] = Node({key: Node(word, given.place) for key, word in words.items()}, given.place)
@@ -46,6 +46,16 @@ def _section(parent: Node, key: str) -> Node:
     section = parent.value[key] = parent.find(key) or Node({}, parent.place.child(key))
     section.value = section.value or {}
     return section
+
+
+def _ungrouped(vehicle: Node) -> Node:
+    """Lift the keys out of their groups. One that stands beside the groups, as from --set, replaces its namesake."""
+    for group, new_names in VEHICLE_GROUPS.items():
+        found = vehicle.find(group)
+        if found is not None and isinstance(found.value, dict) and isinstance(vehicle.value, dict):
+            del vehicle.value[group]
+            vehicle.value = {new_names.get(key, key): node for key, node in found.value.items()} | vehicle.value
+    return vehicle
 
 
 def _size_wheel(parameters: Node, vehicle: Vehicle, written: Node) -> None:

@@ -1,7 +1,7 @@
 """Force elements of the user's own, and the parameters, measures and splines that their expressions use."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -194,6 +194,10 @@ class SplineData(Section):
         return ordered
 
 
+def _ends(entry: Force | Measure) -> set[str]:
+    return {entry.body1, entry.body2 or GROUND}
+
+
 _Few = Field(max_length=MOST_ENTRIES)
 _EmptyIfBlank = BeforeValidator(lambda given: {} if given == "" else given)
 
@@ -216,6 +220,18 @@ class ForceKeys(Section):
 
     def steps(self, expression: str) -> tuple[Step, ...]:
         return parse(expression, [*self.parameters, *self.measures], self.splines)
+
+    def springs_between(self, pairs: Container[set[str]]) -> dict[str, Force]:
+        """The elements that can carry a load across one of some pairs of bodies, since they resist a displacement."""
+        gaps = {name for name, each in self.measures.items() if each.type == "displacement" and _ends(each) in pairs}
+
+        def is_spring(element: Force) -> bool:
+            if element.force is None:
+                return element.type in ("spring_damper", "bushing")
+            is_level = isinstance(element.direction, tuple) and element.direction[2] == 0
+            return not is_level and any(step.name in gaps for step in self.steps(element.force))
+
+        return {name: each for name, each in self.forces.items() if _ends(each) in pairs and is_spring(each)}
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:

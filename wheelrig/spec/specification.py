@@ -8,7 +8,7 @@ from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
 
 from wheelrig.spec.display import Output, Plots, Visualization
 from wheelrig.spec.fields import Section, Vector, word
-from wheelrig.spec.forces import Force
+from wheelrig.spec.forces import Force, ForceKeys
 from wheelrig.spec.loads import LoadFunction
 from wheelrig.spec.overrides import inline_form_path
 from wheelrig.spec.problems import Place, Source, SpecError
@@ -19,6 +19,8 @@ from wheelrig.spec.tree import Node, split
 from wheelrig.wheels import Wheel
 
 BED_SETTLING_TIME_S = 0.5
+
+_MOUNT_ENDS = ({"wheel", "chassis"}, {"hub", "chassis"})
 
 
 @dataclass(frozen=True)
@@ -167,14 +169,10 @@ class Specification(Section):
 
     @property
     def mounts(self) -> dict[str, Force]:
-        """The springs and bushings on which a bare wheel hangs from the chassis."""
-        return {
-            name: element
-            for name, element in self.force_elements.items()
-            if self.rig.model.is_bare
-            and element.type in ("spring_damper", "bushing")
-            and {element.body1, element.body2} in ({"wheel", "chassis"}, {"hub", "chassis"})
-        }
+        """The force elements on which a bare wheel hangs from the chassis."""
+        model = self.rig.model
+        blocks = [model.own_assembly or ForceKeys(), self.rig] if model.is_bare and self.force_elements else []
+        return {name: element for block in blocks for name, element in block.springs_between(_MOUNT_ENDS).items()}
 
     @property
     def has_linkage(self) -> bool:

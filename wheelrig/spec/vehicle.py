@@ -8,10 +8,17 @@ from pydantic import Field, ValidationInfo, field_validator
 from wheelrig.spec.fields import NonNegative, Positive, Section, no_effect, plausible, word
 
 Length = Annotated[Positive, plausible("in m", most=50)]
+WheelSize = Annotated[Positive, plausible("in m", most=6)]
+
+# The headings under which the keys may stand, each with those that have another name without it.
+VEHICLE_GROUPS: dict[str, dict[str, str]] = {"BodyProperties": {}, "WheelProperties": {"width": "wheel_width"}}
 
 
 class Vehicle(Section):
-    """A rigid vehicle on four wheels; by default a large car. Its angles are always in degrees."""
+    """A rigid vehicle on four wheels; by default a large car. Its angles are always in degrees.
+
+    The keys may also stand under `BodyProperties` and `WheelProperties`; under the second, `width` is the wheel's.
+    """
 
     wheel: Annotated[Literal["FRONT_LEFT", "FRONT_RIGHT", "REAR_LEFT", "REAR_RIGHT"], word()] = "FRONT_LEFT"
     """The wheel on the rig."""
@@ -32,9 +39,9 @@ class Vehicle(Section):
     """Between the centres of the two wheels of either axle (m)."""
     side_slope: Annotated[float, Field(gt=-90, lt=90)] = 0.0
     """Positive with the left side uphill (degrees). It shifts load across the track, and does not tilt the rig."""
-    diameter: Length = 0.6612
+    diameter: WheelSize = 0.6612
     """Of the wheel, to the tips (m). Taken by a `grousered` wheel that has no `radius`."""
-    wheel_width: Length = 0.255
+    wheel_width: WheelSize = 0.255
     """Taken by a `grousered` wheel that has no `width` (m)."""
     max_turning_angle: Annotated[float, Field(gt=0, lt=90)] = 30.0
     """The most that `test.steering` turns the wheel, either way (degrees)."""

@@ -143,7 +143,7 @@ def test_an_articulated_joint_steers_its_wheel(specify):
 
 
 MOUNTS = [
-    {"type": "spring_damper", "body1": "wheel", "body2": "chassis", "point2": [0, 0.3, 0]},
+    {"type": "spring_damper", "body1": "wheel", "body2": "chassis"},
     {"type": "bushing", "body1": "chassis", "body2": "hub"},
     {"type": "bushing", "body1": "wheel", "body2": "chassis", "rot_stiffness": [1e3, 0, 1e3], "rot_damping": 5},
 ]
@@ -158,6 +158,33 @@ def test_a_spring_or_bushing_between_wheel_and_chassis_carries_the_load(specify,
     out = run(specify(mounted(mount), **SLIP), damping_n_s_m=500)
     assert out["suspension_travel"][[0, -1]] == pytest.approx((LOAD_N - WHEEL_KG * G) / 2e4, rel=1e-3)
     assert out["drawbar_pull"][-1] == pytest.approx(FRICTION * LOAD_N * math.tanh(0.5), rel=0.01)
+
+
+def test_an_expression_of_the_gap_between_wheel_and_chassis_is_a_mount_too(specify):
+    ends = {"body1": "wheel", "body2": "chassis"}
+    measures = {
+        "z": ends | {"type": "displacement", "component": "z", "offset": "initial"},
+        "vz": ends | {"type": "velocity", "component": "z"},
+    }
+
+    def with_law(force, direction=(0, 0, 1)):
+        mount = ends | {"type": "expression_force", "direction": list(direction), "force": force}
+        return specify({"rig.measures": measures, "rig.forces.mount": mount} | LONG, **SLIP)
+
+    assert not with_law("100 * sin(t) - vz").has_linkage and not with_law("-2e4 * z", (1, 0, 0)).has_linkage
+    out = run(with_law("-2e6 * z^3 - 1500 * vz"), damping_n_s_m=500)
+    assert out["suspension_travel"][[0, -1]] == pytest.approx(((LOAD_N - WHEEL_KG * G) / 2e6) ** (1 / 3), rel=1e-3)
+
+
+@pytest.mark.parametrize(("support", "rides"), [("ground", False), ("carrier", False), ("beam", True)])
+def test_only_bodies_on_the_chassis_count_towards_the_load(specify, support, rides):
+    bob = {"mass": 7, "inertia": [0.1, 0.1, 0.1], "position": [0, 0, 1]}
+    hinge = {"type": "revolute", "body1": "bob", "body2": support, "location": [0, 0, 2], "axis": [0, 1, 0]}
+    parts = {"rig.model.parameters.bodies.bob": bob, "rig.model.parameters.joints.hinge": hinge}
+    spec = specify(bogie() | parts, mode="DROP")
+    layout = build_rig(spec, 1e-3).layout
+    off_the_wheels_kg = layout.mechanism.masses_kg[layout.bodies["carrier"]] + 7 * (not rides)
+    assert sum(layout.mechanism.masses_kg[1:]) - off_the_wheels_kg == pytest.approx(spec.load_kg)
 
 
 def test_rigidly_joined_wheels_stand_still_on_rigid_ground(backend):

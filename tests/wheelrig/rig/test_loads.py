@@ -141,6 +141,12 @@ def test_a_vehicle_gives_the_wheel_its_default_size_and_the_test_may_replace_its
     assert load(tmp_path / "resolved.yaml") == spec
 
 
+def test_a_vehicles_keys_may_be_grouped_and_each_group_has_its_own_width(specify):
+    groups = {"BodyProperties": {"mass": 800, "width": 1.6}, "WheelProperties": {"width": 0.2, "diameter": 0.5}}
+    spec = specify({"rig.model": None, "rig.vehicle": groups, "rig.vehicle.diameter": 0.6})
+    assert (spec.load_kg, spec.wheel.width_m, spec.wheel.radius_m) == (200, 0.2, 0.3)
+
+
 @pytest.mark.parametrize(
     ("others", "test", "message"),
     [
@@ -158,6 +164,7 @@ def test_a_vehicle_gives_the_wheel_its_default_size_and_the_test_may_replace_its
         ({"rig.vehicle.height": 8}, {"slope": 40}, "would tip over on a slope of 40°"),
         ({"rig.vehicle.wheelbase_offset": 1.5}, {}, "wheelbase_offset: puts the centre of gravity outside the axles"),
         ({"rig.vehicle.wheelbase": 2812}, {}, "looks like another unit"),
+        ({"rig.vehicle.WheelProperties.width": 25.5}, {}, r"WheelProperties\.width: 25.5 looks like another unit"),
     ],
 )
 def test_refusals(specify, others, test, message):

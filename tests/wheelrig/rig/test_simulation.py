@@ -102,6 +102,17 @@ def test_driven_and_pulled_wheels_come_to_roll_freely(specify, given, unused):
     assert not out["tractive_efficiency"].any()
 
 
+def test_efficiency_has_no_peak_where_the_drives_power_passes_through_zero(specify):
+    swinging = {"type": "SINE", "amplitude": 0.2, "frequency": 4, "shift": 1}
+    spec = specify({"output.fps": 1000}, longitudinal_speed=swinging, angular_speed=constant(1 / RADIUS_M))
+    out = run(spec)
+    pull_w, drive_w = out["drawbar_pull"] * out["carrier_speed"], out["drive_power"]
+    drives, is_a_ratio = drive_w > 1e-6, drive_w > np.abs(pull_w)
+    assert np.abs(pull_w[drives] / drive_w[drives]).max() > 10 and is_a_ratio.any()
+    assert out["tractive_efficiency"][is_a_ratio] == pytest.approx(pull_w[is_a_ratio] / drive_w[is_a_ratio])
+    assert np.abs(out["tractive_efficiency"]).max() == 1
+
+
 def test_immobilised_wheel_has_no_slip(specify):
     out = run(specify(longitudinal_speed=constant(0), angular_speed=constant(0)))
     for name in ("long_slip", "slip_ratio", "tractive_efficiency", "wheel_angle", "carrier_position"):

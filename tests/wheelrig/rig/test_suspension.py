@@ -59,8 +59,15 @@ def test_a_step_in_the_actuator_is_taken_at_the_racks_top_speed():
 
 
 def test_a_rack_that_would_go_past_the_linkages_reach_is_refused():
-    with pytest.raises(SpecError, match=r"steering\.function: reaches 10 m, where the linkage may flip over"):
+    with pytest.raises(SpecError, match=r"steering\.function: reaches 10 m before .* may flip over"):
         build_rig(steered(steady(10), kind="ACTUATOR"), 1e-3)
+
+
+def test_a_peak_that_the_check_misses_meets_the_racks_stop():
+    peak = "{type: DATA, data: [[11.94, 0], [11.95, 9], [12.07, 9], [12.08, 0]]}"
+    out = run(steered(peak, "terrain.patch.length=28", kind="ACTUATOR", end_s=-1))
+    assert 45 < np.degrees(np.abs(out["steering_angle"]).max()) < 48
+    assert out["steering_angle"][-1] == pytest.approx(0, abs=0.01)
 
 
 def test_feedback_cancels_bump_steer_and_does_not_wind_up_at_the_lock():
