@@ -53,7 +53,6 @@ class Surface:
     plastic_m: Array  # (I, J) the part of the depth that pressing has made
     shear_path_m: Array  # (I, J)
     pressure_pa: Array  # (I, J) zero where no body is now
-    carried_m3: float  # bulldozed soil that has not been laid down yet
 
 
 class Ground:
@@ -135,11 +134,15 @@ class Ground:
         spacing_m, origin_m = self.worlds[world].spacing_m, self.worlds[world].origin_m
         x_m, y_m = (origin_m[k] + spacing_m * (first[k] + np.arange(stamps.shape[k])) for k in range(2))
         level_m, plastic_m, path_m, pressure_pa = (
-            nodes[..., column.span].copy() for column in (Node.level, Node.plastic, Node.shear_path, Node.pressure)
+            nodes[..., column.span] for column in (Node.level, Node.plastic, Node.shear_path, Node.pressure)
         )
         pressure_pa[self._turns[world, Turn.CLOCK] - stamps > self._batch[1]] = 0
+        return Surface(x_m, y_m, level_m - plastic_m, plastic_m, path_m, pressure_pa)
+
+    def carried_m3(self, world: int) -> float:
+        """Bulldozed soil that has not been laid down yet."""
         carried_m = tables.download(self._memory)[:, Memory.carried.span].reshape(self._batch)[world].sum()
-        return Surface(x_m, y_m, level_m - plastic_m, plastic_m, path_m, pressure_pa, float(carried_m) * spacing_m**2)
+        return float(carried_m) * self.worlds[world].spacing_m ** 2
 
     def lay(self, world: int, x_m: Array, y_m: Array, height_m: Array, plastic_m: Array, shear_path_m: Array) -> None:
         """Before the first advance, shape a world like a `Surface`, which may be on another grid."""

@@ -241,10 +241,10 @@ def test_bulldozing_keeps_the_volume_and_the_angle_of_repose(backend):
     bench = Bench(backend, worlds, (0, 0, 0.16))
     bench.move(150, (2.0, 0, 0), (0, 12.0, 0))
     heaped, compacted = bench.ground.surface(0), bench.ground.surface(1)
-    dug_m3 = -np.minimum(heaped.height_m, 0).sum() * 0.02**2
+    dug_m3 = -float(np.minimum(heaped.height_m, 0).sum()) * 0.02**2
     assert dug_m3 > 5e-4
-    assert heaped.height_m.sum() * 0.02**2 + heaped.carried_m3 == pytest.approx(0, abs=1e-4 * dug_m3)
-    assert abs(heaped.carried_m3) < 0.01 * dug_m3
+    assert heaped.height_m.sum() * 0.02**2 + bench.ground.carried_m3(0) == pytest.approx(0, abs=1e-4 * dug_m3)
+    assert abs(bench.ground.carried_m3(0)) < 0.01 * dug_m3
     assert compacted.height_m.max() == 0
 
     bench.position_m[..., 2] = 1.0
