@@ -82,7 +82,7 @@ _MIDDLE = "the middle of {}, in {}".format
 
 
 def _simulants() -> Iterator[Preset]:
-    imitated = _bekker("those of `lunar`, which it was made to imitate", *_LUNAR, assumed=True)
+    imitated = _bekker("that of `lunar`, for want of a sound one", *_LUNAR, assumed=True)
     imitated["Mohr_cohesion"] = _DRY
     for name, title, source, scm, states in (
         ("grc-1", "GRC-1 lunar simulant", _CHRONO, imitated, ((1660, 33.4), (1730, 37.2), (1760, 38.4))),

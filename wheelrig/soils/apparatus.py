@@ -1,0 +1,209 @@
+"""Running probes on CRM soil, many to a batch, through the multibody solver and the coupler that a wheel uses."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import compute
+from compute import memory
+from coupling.interface import Array, TerrainError
+from crm.lattice import stable_step_s
+from crm.model import Body, Patch, World
+from wheelrig.soils.probes import Cone, Probe, Ring
+from wheelrig.spec import Specification
+from wheelrig.terrains import soil_model
+
+if TYPE_CHECKING:
+    from mbs import Mechanism
+
+# A probe starts this many spacings above the surface, where the soil does not yet feel it.
+START_GAP = 0.75
+# In units of √(g × the probe's width); the soil's inertia is then about a hundredth of its weight's share.
+SPEED = 0.1
+# A ring is lowered at this share of that speed, and rests for this many √(width / g) before it turns.
+LANDING_SPEED, REST = 0.5, 0.5
+# The coupler learns that a ring has landed only after an exchange, in which it must not sink further than this.
+EXCHANGE_SPACINGS = 0.01
+# Of the soil's. It only has to be heavy enough not to shorten the step.
+PROBE_DENSITY = 3.0
+SAMPLES = 40
+BATCH_PARTICLES = 1_000_000
+BYTES_PER_PARTICLE = 1500
+FEWEST_LAYERS_BELOW = 2
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One probe on the soil of one specification, with its solver, gravity and depth of bed."""
+
+    spec: Specification
+    probe: Probe
+
+    @property
+    def spacing_m(self) -> float:
+        return self.spec.terrain.soil.solver.kernel.initial_spacing
+
+    @property
+    def sites(self) -> tuple[int, int, int]:
+        length, width, depth = (
+            round(side_m / self.spacing_m) for side_m in self.probe.bed_m(self.spec.terrain.depth_m)
+        )
+        return length, width, depth
+
+    @property
+    def particles(self) -> int:
+        return math.prod(self.sites)
+
+    @property
+    def speed_m_s(self) -> float:
+        return SPEED * math.sqrt(self.spec.gravity_m_s2 * self.probe.narrowest_m) * (1 + isinstance(self.probe, Cone))
+
+    @property
+    def deepest_m(self) -> float:
+        """Below this, the floor carries the probe."""
+        return (self.sites[2] - FEWEST_LAYERS_BELOW) * self.spacing_m
+
+    def check(self) -> None:
+        spec, probe = self.spec, self.probe
+        if not spec.gravity_m_s2:
+            raise spec.problem("simulation.gravity", "is zero, and a soil test needs a bed that has weight")
+        if probe.narrowest_m < (probe.LEAST_SPACINGS - 0.05) * self.spacing_m:
+            raise spec.problem(
+                soil_model.SPACING_KEY,
+                f"is too coarse for the {probe.label}, which must be {probe.LEAST_SPACINGS} particles wide; "
+                f"allowed: at most {probe.narrowest_m / probe.LEAST_SPACINGS:.3g} m",
+            )
+        most = min(soil_model.MOST_PARTICLES, int(memory.host_limit().bytes / BYTES_PER_PARTICLE))
+        if self.particles > most:
+            raise spec.problem(
+                soil_model.SPACING_KEY,
+                f"makes {self.particles:,} particles under the {probe.label}; allowed here: {most:,}",
+            )
+        if (reach_m := self.spacing_m if isinstance(probe, Ring) else probe.travel_m) > self.deepest_m:
+            least_m = reach_m + (FEWEST_LAYERS_BELOW + 0.5) * self.spacing_m
+            raise spec.problem(
+                "terrain.patch.depth", f"is too shallow for the {probe.label}; allowed: at least {least_m:.3g} m"
+            )
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Means over equal parts of a probe's travel. It is empty if the trial failed."""
+
+    probe: Probe
+    travel_m: Array = field(default_factory=lambda: np.empty(0))  # of a cone, the depth of its base
+    stress_pa: Array = field(default_factory=lambda: np.empty(0))  # of a ring, in shear
+    sinkage_m: Array = field(default_factory=lambda: np.empty(0))  # of the lowest point
+    edge_share: float = 0.0  # of the soil's plastic work, next to the floor or a pair of walls
+    fault: str = ""
+
+
+def run_trials(trials: Sequence[Trial], arch: str = "auto", threads: int | None = None) -> list[Curve]:
+    """They must agree in the solver's kind and precision. One that fails says so in its `fault`."""
+    for trial in trials:
+        trial.check()
+    compute.start(arch, threads, trials[0].spec.simulation.precision.lower())
+    return [curve for batch in _batches(trials) for curve in _run_batch(batch)]
+
+
+def _batches(trials: Sequence[Trial]) -> Iterator[list[Trial]]:
+    batch: list[Trial] = []
+    for trial in trials:
+        if batch and sum(each.particles for each in (*batch, trial)) > BATCH_PARTICLES:
+            yield batch
+            batch = []
+        batch.append(trial)
+    yield batch
+
+
+def _world(trial: Trial) -> World:
+    """The probe's axis is the Z axis, and the surface is at zero."""
+    spec, numerics = trial.spec, soil_model.numerics(trial.spec)
+    corner_m = -trial.sites[0] * trial.spacing_m / 2, -trial.sites[1] * trial.spacing_m / 2, 0.0
+    patch = Patch(corner_m, trial.sites, isotropic_stress=spec.terrain.soil.depth_based_pressure)
+    body = Body(*trial.probe.markers(numerics.spacing_m, numerics.wall_layers))
+    return World(soil_model.material(spec), numerics, patch, spec.gravity_m_s2, (body,))
+
+
+def _mechanism(trial: Trial, world: World) -> "Mechanism":
+    """A weightless probe on a vertical shaft."""
+    from mbs import GROUND, Cue, Drive, Function, Joint, Mechanism
+
+    probe, mechanism, up = trial.probe, Mechanism(), (0, 0, 1)
+    (markers,) = world.bodies
+    mass_kg = PROBE_DENSITY * world.material.density_kg_m3 * float(markers.marker_volume_m3.sum())
+    start_m = (0, 0, START_GAP * trial.spacing_m)
+    body = mechanism.add_body("probe", mass_kg, np.full(3, mass_kg * markers.radius_m**2), start_m)
+    mechanism.add_joint("shaft", Joint.CYLINDRICAL, GROUND, body, start_m, up)
+    feed, turn = Drive("speed", Function.constant(-trial.speed_m_s)), Drive("speed", Function.constant(0.0))
+    if isinstance(probe, Ring):
+        load_n = probe.pressure_pa * probe.area_m2
+        rest_s = REST * math.sqrt(probe.narrowest_m / world.gravity_m_s2)
+        mechanism.add_load(body, (0, 0, -load_n))
+        mechanism.cue = Cue(load_n)
+        feed = Drive("speed", Function.constant(-LANDING_SPEED * trial.speed_m_s), until_cue=True)
+        turn = Drive("speed", Function.constant(trial.speed_m_s / probe.middle_radius_m), rest_s, from_cue=True)
+    mechanism.add_sliding_motor("feed", GROUND, body, up, feed)
+    mechanism.add_turning_motor("turn", GROUND, body, up, turn)
+    return mechanism
+
+
+def _run_batch(trials: Sequence[Trial]) -> list[Curve]:
+    from coupling.coupler import Coupler
+    from coupling.soil import SoilTerrain
+    from mbs import System
+
+    worlds = [_world(trial) for trial in trials]
+    step_s = min(
+        stable_step_s(world.material, world.numerics, trial.speed_m_s, 1 / PROBE_DENSITY)
+        for trial, world in zip(trials, worlds, strict=True)
+    )
+    system = System(list(map(_mechanism, trials, worlds)), step_s)
+    terrain = SoilTerrain(worlds, step_s, 1, system.bodies["position_m"][:, system.watched].copy())
+    exchange_s = min(EXCHANGE_SPACINGS * trial.spacing_m / (LANDING_SPEED * trial.speed_m_s) for trial in trials)
+    coupler = Coupler(system, terrain, exchange_s)
+    rows: list[list[Array]] = [[] for _ in trials]
+    curves: dict[int, Curve] = {}
+    while system.running.any():
+        try:
+            history, impulses = coupler.exchange()
+        except TerrainError as error:
+            return [curves.get(index, Curve(trial.probe, fault=str(error))) for index, trial in enumerate(trials)]
+        faults = system.faults() | terrain.faults()
+        for index in (index for index in range(len(trials)) if index not in curves):
+            trial, sinkage_m = trials[index], -history.bodies["position_m"][:, index, 0, 2]
+            reading = _reading(
+                trial.probe, sinkage_m, history.motors["travel"][:, index, 1], impulses[:, index, 0] / step_s
+            )
+            rows[index].append(reading)
+            if isinstance(trial.probe, Ring) and sinkage_m[-1] > trial.deepest_m:
+                faults[index] = "it sank to the floor; lower the pressure, or raise `terrain.patch.depth`"
+            if index in faults:
+                curves[index] = Curve(trial.probe, fault=faults[index])
+            elif reading[-1, 0] >= trial.probe.travel_m:
+                edge_share = float(terrain.findings(index, math.inf).wall_shares.max())
+                curves[index] = _curve(trial.probe, np.concatenate(rows[index]), edge_share)
+            if index in curves:
+                system.running[index] = False
+                terrain.retire(index)
+    return [curves[index] for index in range(len(trials))]
+
+
+def _reading(probe: Probe, sinkage_m: Array, turn_rad: Array, wrench: Array) -> Array:
+    """Travel, stress and sinkage at each step."""
+    if isinstance(probe, Ring):
+        return np.column_stack(
+            [turn_rad * probe.middle_radius_m, -wrench[:, 5] / probe.torque_per_stress_m3, sinkage_m]
+        )
+    return np.column_stack([sinkage_m, wrench[:, 2] / probe.area_m2, sinkage_m])
+
+
+def _curve(probe: Probe, rows: Array, edge_share: float) -> Curve:
+    # A ring's round-off before it turns is no travel.
+    parts = np.ceil(rows[:, 0] / probe.travel_m * SAMPLES - 1e-6)
+    means = np.array([rows[parts == part].mean(axis=0) for part in np.intersect1d(parts, np.arange(1, SAMPLES + 1))])
+    travel_m, stress_pa, sinkage_m = means.T
+    return Curve(probe, travel_m - (probe.height_m if isinstance(probe, Cone) else 0), stress_pa, sinkage_m, edge_share)

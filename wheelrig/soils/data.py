@@ -1,0 +1,245 @@
+"""Measurements of plates, shear rings and wheels, from CSV files."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from coupling.interface import Array
+from wheelrig.soils.probes import Plate, Ring
+from wheelrig.spec.problems import Place, Problem, Source, SpecError
+from wheelrig.sweep.columns import FORCE, LENGTH, Vocabulary
+from wheelrig.sweep.curves import PULL_OVER_LOAD
+from wheelrig.sweep.measured import WHEEL_COLUMNS, is_slip, read_measured
+from wheelrig.sweep.sheets import Sheet
+from wheelrig.sweep.slip import RATIO, converted
+
+# A logger's thousands of rows say no more than this many means, and would outweigh a wheel's few points.
+POINTS_ON_A_CURVE = 12
+MOST_CURVES = 24
+MOST_WHEEL_RUNS = 64
+# Anything longer was surely meant in millimetres.
+LONGEST_M = 2.0
+
+_LENGTH = {**LENGTH, "in": 0.0254}
+# A bare `pressure` is as often in kPa as in Pa, so it needs its unit.
+_STRESS = {"pa": 1.0, "kpa": 1e3, "mpa": 1e6, "bar": 1e5, "psi": 6894.757}
+_STRESS |= {f"{force}m{square}": scale for force, scale in (("n", 1.0), ("kn", 1e3)) for square in "2²"}
+_PLATE = Vocabulary(
+    {"sinkage": _LENGTH, "pressure": _STRESS, "force": {**FORCE, "lbf": 4.448222}}
+    | dict.fromkeys(("plate_diameter", "plate_width", "plate_length"), _LENGTH),
+    {"depth": "sinkage", "settlement": "sinkage", "load": "force"}
+    | {name: f"plate_{name}" for name in ("diameter", "width", "length")},
+)
+_RING = Vocabulary(
+    {"shear_displacement": _LENGTH, "shear_stress": _STRESS, "normal_pressure": _STRESS}
+    | dict.fromkeys(("ring_inner_diameter", "ring_outer_diameter"), _LENGTH),
+    {"displacement": "shear_displacement", "normal_stress": "normal_pressure", "pressure": "normal_pressure"},
+)
+_WHEEL = Vocabulary(
+    {**WHEEL_COLUMNS.units, "load": FORCE},
+    {**WHEEL_COLUMNS.other_names, "normal_load": "load", "test_normal_load": "load"},
+)
+_WHEEL_QUANTITIES = (PULL_OVER_LOAD, "drive_torque", "sinkage")
+_WANTED = (
+    "slip, for a wheel; sinkage and pressure (kPa) or force, for a plate; or shear_displacement, shear_stress (kPa) "
+    "and normal_pressure (kPa), for a shear ring"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ProbeSeries:
+    """Stress against travel, of one probe."""
+
+    probe: Plate | Ring
+    travel_m: Array
+    stress_pa: Array
+
+    @property
+    def quantity(self) -> str:
+        return self.probe.QUANTITY
+
+    @property
+    def label(self) -> str:
+        return self.probe.label
+
+    @property
+    def x(self) -> Array:
+        return self.points(self.travel_m)
+
+    @property
+    def measured(self) -> Array:
+        return self.points(self.stress_pa)
+
+    def points(self, of_rows: Array) -> Array:
+        """Means over equal parts of the travel."""
+        parts = np.ceil(self.travel_m / self.travel_m.max() * POINTS_ON_A_CURVE)
+        return np.array([of_rows[parts == part].mean() for part in np.unique(parts)])
+
+
+@dataclass(frozen=True, eq=False)
+class WheelSeries:
+    """One steady quantity against the slip ratio, at one load."""
+
+    quantity: str
+    load_n: float
+    x: Array
+    measured: Array
+
+    @property
+    def label(self) -> str:
+        return f"wheel under {self.load_n:.4g} N"
+
+
+Series = ProbeSeries | WheelSeries
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a file need not say, and what a model can be compared with."""
+
+    load_n: float
+    plate_m: tuple[float, ...] = ()  # a diameter, or a width and a length
+    ring_m: tuple[float, ...] = ()  # the inner and outer diameters
+    least_sinkage_m: float = 0.0  # of a plate
+    needs_ring_size: bool = False
+
+
+@dataclass
+class Data:
+    series: list[Series] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def read_data(path: Path, setting: Setting) -> Data:
+    """Its headings tell which test it is of. Rows that lack a needed value are left out."""
+    nowhere = Place(Source(""))
+    sheet = Sheet(path, nowhere, lambda heading: is_slip(heading) or _is_travel(heading), _WANTED)
+    reading = _Reading(sheet, setting)
+    if any(map(is_slip, sheet.headings)):
+        measured = read_measured(path, nowhere, _WHEEL)
+        vocabulary, slip = _WHEEL, converted(measured.slip, measured.convention, RATIO)
+        series: list[Series] = list(reading.wheel(measured.columns | {"slip": slip}))
+    else:
+        is_shear = any((_RING.meaning(each) or ("",))[0].startswith("shear") for each in sheet.headings)
+        vocabulary, problems = _RING if is_shear else _PLATE, list[Problem]()
+        columns = vocabulary.columns(sheet, problems)
+        if problems:
+            raise SpecError(problems)
+        series = list(reading.ring(columns) if is_shear else reading.plate(columns))
+    if not series:
+        raise reading.refusal("has no row with both a travel or slip, and a measurement")
+    unread = vocabulary.unread(sheet)
+    return Data(
+        series, reading.notes + [f"These columns of {path.name} are not used: {', '.join(unread)}"] * bool(unread)
+    )
+
+
+def _is_travel(heading: str) -> bool:
+    return any((each.meaning(heading) or ("",))[0] in ("sinkage", "shear_displacement") for each in (_PLATE, _RING))
+
+
+class _Reading:
+    def __init__(self, sheet: Sheet, setting: Setting) -> None:
+        self._sheet, self._setting = sheet, setting
+        self.notes: list[str] = []
+
+    def refusal(self, message: str) -> SpecError:
+        return SpecError([self._sheet.place.problem(message)])
+
+    def wheel(self, columns: dict[str, Array]) -> Iterator[WheelSeries]:
+        self._check(columns, ["sinkage"])
+        slip = columns["slip"]
+        load_n = columns.get("load", np.full(len(slip), self._setting.load_n))
+        self._refuse_rows(~np.isnan(slip) & ~(load_n > 0), "needs a load above 0")
+        if "drawbar_pull" in columns:
+            share = columns.get(PULL_OVER_LOAD, np.full(len(slip), math.nan))
+            columns[PULL_OVER_LOAD] = np.where(np.isnan(share), columns["drawbar_pull"] / load_n, share)
+        if len(set(zip(slip[~np.isnan(slip)], load_n[~np.isnan(slip)], strict=True))) > MOST_WHEEL_RUNS:
+            raise self.refusal(f"has over {MOST_WHEEL_RUNS} pairs of slip and load; give steady means, one in each row")
+        for quantity in (quantity for quantity in _WHEEL_QUANTITIES if quantity in columns):
+            known = ~np.isnan(slip + columns[quantity])
+            for own_n in np.unique(load_n[known]).tolist():
+                rows = np.flatnonzero(known & (load_n == own_n))
+                rows = rows[np.argsort(slip[rows], kind="stable")]
+                yield WheelSeries(quantity, own_n, slip[rows], columns[quantity][rows])
+
+    def plate(self, columns: dict[str, Array]) -> Iterator[ProbeSeries]:
+        stress = "pressure" if "pressure" in columns else "force"
+        self._require(columns, "sinkage", stress)
+        names = ["plate_diameter"] if "plate_diameter" in columns else ["plate_width", "plate_length"]
+        self._check(columns, ["sinkage", *names])
+        sizes = self._sizes(columns, names, self._setting.plate_m)
+        if not sizes:
+            raise self.refusal("needs a column plate_diameter, or plate_width and plate_length; or give --plate")
+        for each in self._curves(columns["sinkage"], columns[stress], sizes, Plate.of):
+            deep = each.travel_m >= (least_m := self._setting.least_sinkage_m)
+            if deep.sum() < len(deep) / 2:
+                raise self.refusal(
+                    f"most sinkages of the {each.label} are under half the soil's spacing, {1e3 * least_m:.3g} mm, "
+                    "which it cannot resolve; reduce the spacing"
+                )
+            if not deep.all():
+                self.notes.append(f"Sinkages of the {each.label} under half a spacing are not used")
+            area_m2 = each.probe.area_m2 if stress == "force" else 1.0
+            yield ProbeSeries(each.probe, each.travel_m[deep], each.stress_pa[deep] / area_m2)
+
+    def ring(self, columns: dict[str, Array]) -> Iterator[ProbeSeries]:
+        self._require(columns, "shear_displacement", "shear_stress", "normal_pressure")
+        names = ["ring_inner_diameter", "ring_outer_diameter"]
+        self._check(columns, ["shear_displacement", *names])
+        sizes = self._sizes(columns, names, self._setting.ring_m) if self._setting.needs_ring_size else []
+        if self._setting.needs_ring_size and not sizes:
+            raise self.refusal(f"needs the columns {' and '.join(names)}; or give --ring")
+
+        def ring(given: list[float], travel_m: float) -> Ring:
+            pressure_pa, *diameters_m = given
+            return Ring(min(diameters_m, default=math.nan), max(diameters_m, default=math.nan), pressure_pa, travel_m)
+
+        conditions = [columns["normal_pressure"], *sizes]
+        yield from self._curves(columns["shear_displacement"], columns["shear_stress"], conditions, ring)
+
+    def _curves(
+        self,
+        travel_m: Array,
+        stress: Array,
+        conditions: list[Array],
+        probe: Callable[[list[float], float], Plate | Ring],
+    ) -> Iterator[ProbeSeries]:
+        """One for each distinct size and pressure."""
+        known, table = ~np.isnan(travel_m + stress), np.column_stack(conditions)
+        self._refuse_rows(
+            known & ~(table > 0).all(axis=1), "needs a size or normal pressure above 0, as every row does"
+        )
+        if known.any() and min(np.median(travel_m[known]), np.median(stress[known])) <= 0:
+            raise self.refusal("has mostly negative values; count travel and stress as positive, from first touch")
+        known &= travel_m > 0
+        distinct = np.unique(table[known], axis=0)
+        if len(distinct) > MOST_CURVES:
+            raise self.refusal(f"has over {MOST_CURVES} sizes or normal pressures; give each test's nominal value")
+        for own in distinct:
+            rows = known & (table == own).all(axis=1)
+            yield ProbeSeries(probe(own.tolist(), float(travel_m[rows].max())), travel_m[rows], stress[rows])
+
+    def _sizes(self, columns: dict[str, Array], names: list[str], given_m: tuple[float, ...]) -> list[Array]:
+        if all(name in columns for name in names):
+            return [columns[name] for name in names]
+        return [np.full(len(self._sheet.rows), size_m) for size_m in given_m]
+
+    def _require(self, columns: dict[str, Array], *names: str) -> None:
+        if not all(name in columns for name in names):
+            raise self.refusal(f"must name {_WANTED}; found {', '.join(self._sheet.headings)}")
+
+    def _check(self, columns: dict[str, Array], lengths: list[str]) -> None:
+        for name, column in columns.items():
+            self._refuse_rows(np.isinf(column), f"has a {name} that is not finite")
+            if name in lengths:
+                message = f"has a {name} of over {LONGEST_M:g} m; if it is in millimetres, head it `{name} (mm)`"
+                self._refuse_rows(np.abs(column) > LONGEST_M, message)
+
+    def _refuse_rows(self, wrong: Array, message: str) -> None:
+        if wrong.any():
+            line = next(iter(self._sheet.rows[wrong.argmax()].values())).place.line
+            raise SpecError([Place(self._sheet.place.source, line).problem(message)])

@@ -1,0 +1,211 @@
+"""What `wheelrig soil test`, `to-scm` and `fit` do. With no `out_dir`, nothing is written or printed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from rich import box
+from rich.table import Table
+
+from wheelrig.output.console import Screen
+from wheelrig.output.folder import OutputError, locked
+from wheelrig.soils import parameters, results
+from wheelrig.soils.apparatus import Curve, Trial, run_trials
+from wheelrig.soils.calibration import Fit, calibrate
+from wheelrig.soils.data import Series, Setting, read_data
+from wheelrig.soils.estimation import CLOSED_FORM, EstimationFailed
+from wheelrig.soils.models import Model
+from wheelrig.soils.probes import Cone, Plate, Ring
+from wheelrig.soils.programme import Programme, footprint
+from wheelrig.soils.subject import Subject
+from wheelrig.soils.to_scm import fit_laws, scm_terrain
+from wheelrig.spec import SpecError
+from wheelrig.spec.problems import Place, Source
+from wheelrig.sweep.plan import PathLike
+
+MOST_WARNINGS_OF_RUNS = 5
+# Of the plastic work. A wheel is warned at less, but its bed is chosen by the user.
+MOST_AT_AN_EDGE = 0.1
+
+
+class LabFailed(RuntimeError):
+    """A test or a fit could not be finished; the message gives the cause."""
+
+
+@dataclass(frozen=True)
+class Options:
+    out_dir: PathLike | None = None
+    overrides: Sequence[str] = ()  # KEY=VALUE
+    data_dir: PathLike | None = None
+    arch: str = "auto"
+    threads: int | None = None
+    overwrite: bool = False
+
+
+def run_tests(soil: PathLike, programme: Programme | None = None, options: Options | None = None) -> list[Curve]:
+    """`soil` is a preset's name, a terrain file or a simulation file."""
+    job = _Job(soil, "soil-test", options)
+    with job.claimed():
+        curves = job.test(programme or Programme())
+        for curve in curves:
+            job.screen.say([_reading(curve)])
+        job.write(results.of_tests(job.title, curves))
+    return curves
+
+
+def to_scm(soil: PathLike, programme: Programme | None = None, options: Options | None = None) -> dict[str, object]:
+    """The content of the terrain file."""
+    job = _Job(soil, "to-scm", options)
+    spec = job.subject.spec
+    with job.claimed():
+        curves = job.test(replace(programme or Programme(), tests=(Plate.TEST, Ring.TEST)))
+        fit = fit_laws(curves)
+        terrain, notes = scm_terrain(spec, fit)
+        widths_m = [curve.probe.bekker_width_m for curve in curves if isinstance(curve.probe, Plate)]
+        if not min(widths_m) / 1.5 <= footprint(spec).bekker_width_m <= max(widths_m) * 1.5:
+            fit.warnings.append(
+                "no plate is near the size of the wheel's footprint; reduce the spacing, or see --plate"
+            )
+        job.show(fit)
+        job.screen.say(notes)
+        scope = (
+            f"It holds near a wheel {2 * spec.wheel.outer_radius_m:.3g} m across and {spec.wheel.width_m:.3g} m wide, "
+            f"under a gravity of {spec.gravity_m_s2:g} m/s². Screen designs on it, and confirm them on CRM."
+        )
+        remarks = [f"SCM for the CRM soil of {job.subject.name}, by `wheelrig soil to-scm`.", scope, *notes]
+        title = f"{job.title}: virtual tests (squares) and SCM's laws (lines)"
+        job.write(
+            results.of_tests(job.title, curves) | results.of_fit(title, fit) | results.of_terrain(terrain, remarks)
+        )
+    return terrain
+
+
+def fit_soil(
+    soil: PathLike,
+    data: Sequence[PathLike],
+    keys: Sequence[str],
+    options: Options | None = None,
+    *,
+    plate_m: tuple[float, ...] = (),
+    ring_m: tuple[float, ...] = (),
+) -> Fit:
+    """Each of `keys` is `NAME` or `NAME=LOW:HIGH`. The sizes are for the files that do not give theirs."""
+    job = _Job(soil, "soil-fit", options)
+    subject, spec = job.subject, job.subject.spec
+    subject.require("CRM", "SCM")
+    chosen = parameters.chosen(spec, keys)
+    on_crm = spec.terrain.type == "CRM"
+    least_m = spec.terrain.soil.solver.kernel.initial_spacing / 2 if on_crm else 0.0
+    files = [
+        read_data(Path(path).absolute(), Setting(spec.normal_load_n, plate_m, ring_m, least_m, on_crm)) for path in data
+    ]
+    series = [each for file in files for each in file.series]
+    points = _counted_points(series, len(chosen))
+    model = Model(subject, series, job.options.arch, job.options.threads, job.folder and job.folder / "runs")
+    job.screen.say([*spec.notes, *(note for file in files for note in file.notes)])
+    each_round = f"; runs in a round: {model.runs_for_each_set * (2 * len(chosen) + 1)}" * bool(model.runs_for_each_set)
+    job.screen.say([f"Curves: {len(series)}; points: {points}{each_round}"])
+    with job.claimed():
+        try:
+            start = parameters.starting_values(spec, chosen)
+            progress = Screen(job.screen.quiet or model.method == CLOSED_FORM)
+            fit = calibrate(series, chosen, start, model.predict, model.method, lambda line: progress.say([line]))
+        except EstimationFailed as error:
+            raise LabFailed(f"{error}: {model.last_fault}") from None
+        of_runs = list(dict.fromkeys(model.warnings.get(tuple(fit.values.values()), [])))
+        fit.warnings.extend(f"in a run of the fitted soil, {line}" for line in of_runs[:MOST_WARNINGS_OF_RUNS])
+        job.show(fit)
+        fitted = subject.with_changes(parameters.changes(spec, fit.values)).terrain
+        names = ", ".join(Path(path).name for path in data)
+        remarks = [f"{', '.join(fit.values)}: fitted to {names} by `wheelrig soil fit`."]
+        remarks += ["The values hold for this spacing and solver."] * on_crm + [
+            f"WARNING: {each}" for each in fit.warnings
+        ]
+        terrain = fitted.model_dump(mode="json", by_alias=True, exclude_none=True)
+        title = f"{subject.name}: measured (squares) and fitted (lines)"
+        job.write(results.of_fit(title, fit) | results.of_terrain(terrain, remarks))
+    return fit
+
+
+def _counted_points(series: Sequence[Series], parameter_count: int) -> int:
+    data, points = Place(Source("the data")), sum(len(each.x) for each in series)
+    if points <= parameter_count:
+        raise SpecError([data.problem(f"have {points} points, too few for {parameter_count} parameters and intervals")])
+    for quantity in {each.quantity for each in series}:
+        if not any(each.measured.any() for each in series if each.quantity == quantity):
+            raise SpecError([data.problem(f"have only zeros for {quantity}; if it was not measured, leave it empty")])
+    return points
+
+
+def _reading(curve: Curve) -> str:
+    """The mean over the last quarter, since a single sample is noisy."""
+    travel_mm, stress_kpa = (each[-len(each) // 4 :].mean() for each in (1e3 * curve.travel_m, 1e-3 * curve.stress_pa))
+    line = f"{curve.probe.label}: {curve.probe.QUANTITY.replace('_', ' ')} {stress_kpa:.3g} kPa at {travel_mm:.3g} mm"
+    if isinstance(curve.probe, Cone):
+        buried = curve.travel_m > 0
+        line += (
+            f"; its gradient is {np.polyfit(curve.travel_m[buried], curve.stress_pa[buried], 1)[0] / 1e6:.2g} kPa/mm"
+        )
+    return line
+
+
+class _Job:
+    def __init__(self, soil: PathLike, suffix: str, options: Options | None) -> None:
+        self.options = options = options or Options()
+        self.subject = Subject(soil, list(options.overrides), options.data_dir)
+        self.folder = None if options.out_dir is None else Path(options.out_dir) / f"{self.subject.name}-{suffix}"
+        self.screen = Screen(quiet=self.folder is None)
+
+    @property
+    def title(self) -> str:
+        spacing_m = self.subject.spec.terrain.soil.solver.kernel.initial_spacing
+        return f"{self.subject.name} at a spacing of {1e3 * spacing_m:.4g} mm"
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        if self.folder and self.folder.is_file():
+            raise OutputError(f"cannot write results to {self.folder}: it is not a folder")
+        with locked(self.folder) if self.folder else nullcontext():
+            yield
+
+    def test(self, programme: Programme) -> list[Curve]:
+        self.subject.require("CRM")
+        spec = self.subject.spec
+        trials = [Trial(spec, probe) for probe in programme.probes(spec)]
+        for trial in trials:
+            trial.check()
+        self.screen.say(
+            [*spec.terrain.notes(), *(f"{each.probe.label}: {each.particles:,} particles" for each in trials)]
+        )
+        self.screen.say(["Testing; a first run also compiles."], style="dim")
+        curves = run_trials(trials, self.options.arch, self.options.threads)
+        if failed := [f"the {curve.probe.label} failed: {curve.fault}" for curve in curves if curve.fault]:
+            raise LabFailed("; ".join(failed))
+        for curve in (curve for curve in curves if curve.edge_share > MOST_AT_AN_EDGE):
+            share = f"{100 * curve.edge_share:.0f} % of the soil's yielding"
+            self.screen.say([f"WARNING: under the {curve.probe.label}, {share} is at the floor or the walls"], "yellow")
+        return curves
+
+    def show(self, fit: Fit) -> None:
+        table = Table("parameter", "unit", box=box.SIMPLE_HEAD)
+        for heading in ("value", "95 % from", "to"):
+            table.add_column(heading, justify="right")
+        for each in fit.parameters:
+            table.add_row(
+                each.key, each.unit, *(f"{value:.4g}" for value in (fit.values[each.key], *fit.intervals[each.key]))
+            )
+        self.screen.print(table)
+        errors = ", ".join(f"{name.replace('_', ' ')} {100 * error:.2g} %" for name, error in fit.errors.items())
+        self.screen.say([f"Error (rms): {errors}"])
+        self.screen.say((f"WARNING: {line}" for line in fit.warnings), "yellow")
+
+    def write(self, files: results.Files) -> None:
+        if self.folder is None:
+            return
+        if aside := results.write(self.folder, files, self.options.overwrite):
+            self.screen.say([f"The earlier result is now in {aside}"])
+        self.screen.say([f"Results are in {self.folder}"])
+        if results.TERRAIN_FILE in files:
+            self.screen.say([f"To run on this soil: --set terrain={self.folder / results.TERRAIN_FILE}"])

@@ -1,0 +1,127 @@
+"""The keys of a soil that can be fitted, and the soil that given values of them make."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from crm.friction import cone
+from wheelrig.soils.estimation import Parameter
+from wheelrig.soils.presets import FRICTION_TEST
+from wheelrig.spec import SpecError, Specification
+from wheelrig.spec.problems import Place, Source
+from wheelrig.spec.schema import suggestion
+
+SCM = (
+    Parameter("Bekker_Kphi", "Pa/mⁿ", 1e2, 1e9, knee=1e2, stride=0.3),
+    Parameter("Bekker_Kc", "Pa/mⁿ⁻¹", -1e8, 1e8, knee=5e3, stride=0.3),
+    Parameter("Bekker_n", "", 0.05, 2.5, knee=1, stride=0.1),
+    Parameter("Mohr_cohesion", "Pa", 0, 2e5, knee=1e3, stride=0.3),
+    Parameter("Mohr_friction", "°", 0, 60, knee=10, stride=0.1),
+    Parameter("Janosi_shear", "m", 1e-4, 0.5, knee=1e-3, stride=0.3),
+)
+_CRM = (
+    Parameter("friction_angle", "°", 2, 60, knee=10, stride=0.1),
+    Parameter("density", "kg/m³", 100, 4000, knee=100, stride=0.15),
+    Parameter("Young_modulus", "Pa", 1e5, 1e8, knee=1e4, stride=0.5),
+    Parameter("Poisson_ratio", "", 0, 0.45, knee=1, stride=0.08),
+)
+_BY_MODEL = {
+    "SCM": SCM,
+    "MU_OF_I": (
+        *_CRM,
+        Parameter("cohesion", "Pa", 0, 5e4, knee=1e3, stride=0.3),
+        Parameter("mu_fric_s", "", 0.03, 1.7, knee=0.2, stride=0.12),
+        Parameter("cohesion_coefficient", "Pa", 0, 5e4, knee=1e3, stride=0.3),
+    ),
+    "MCC": (
+        *_CRM,
+        Parameter("mcc_M", "", 0.1, 3, knee=0.3, stride=0.12),
+        Parameter("mcc_lambda", "", 0.005, 1, knee=0.005, stride=0.3),
+        Parameter("mcc_kappa", "", 0.001, 0.2, knee=0.001, stride=0.3),
+        Parameter("mcc_OCR", "", 1, 1000, knee=1, stride=0.5),
+    ),
+}
+_PLAIN_NAMES = {"friction": ("friction_angle", "Mohr_friction"), "cohesion": ("cohesion", "Mohr_cohesion")}
+_PLAIN_NAMES["friction_angle"] = _PLAIN_NAMES["friction"]
+# Each key as a laboratory gives it, and those that follow from it.
+_FOLLOWING = {"friction_angle": ("mu_fric_s", "mcc_M"), "cohesion": ("cohesion_coefficient",)}
+_OPTION = Place(Source("--fit"))
+
+
+def chosen(spec: Specification, asked: Sequence[str]) -> list[Parameter]:
+    """From `NAME` or `NAME=LOW:HIGH`, singly or with commas between."""
+    model = "SCM" if spec.terrain.type == "SCM" else spec.terrain.soil.soil_properties.rheology_model
+    known = {each.key: each for each in _BY_MODEL[model]}
+    names = {key.lower(): each for key, each in known.items()}
+    names |= {name: known[key] for name, keys in _PLAIN_NAMES.items() for key in keys if key in known}
+    parameters = []
+    for entry in (entry.strip() for given in asked for entry in re.split(r",(?!\d)", given) if entry.strip()):
+        name, has_range, limits = entry.partition("=")
+        name = name.strip().rpartition(".")[2]
+        if name.lower() not in names:
+            hint = f" (did you mean {meant}?)" if (meant := suggestion(name, known)) else ""
+            raise _refusal(name, f"cannot be fitted on this soil{hint}; allowed: {', '.join(known)}")
+        parameters.append(_within(names[name.lower()], limits) if has_range else names[name.lower()])
+    keys = [each.key for each in parameters]
+    if not keys:
+        raise _refusal("", f"name what to fit; allowed: {', '.join(known)}")
+    for key in keys:
+        if keys.count(key) > 1 or set(keys) & set(_FOLLOWING.get(key, ())):
+            raise _refusal(key, "is named twice, or along with a key that it stands for; keep one")
+    if "cohesion" in keys and "mu_fric_s" in keys:
+        raise _refusal("cohesion", "goes with friction_angle; with mu_fric_s, fit cohesion_coefficient")
+    return parameters
+
+
+def _within(parameter: Parameter, limits: str) -> Parameter:
+    try:
+        low, high = map(float, limits.split(":"))
+    except ValueError:
+        low = high = math.nan
+    if not parameter.low <= low < high <= parameter.high:
+        allowed = f"{parameter.low:g}:{parameter.high:g}"
+        raise _refusal(parameter.key, f"{limits!r} is not a range LOW:HIGH within {allowed} {parameter.unit}".strip())
+    return replace(parameter, low=low, high=high)
+
+
+def _refusal(key: str, message: str) -> SpecError:
+    return SpecError([_OPTION.child(key).problem(message)])
+
+
+def starting_values(spec: Specification, parameters: Sequence[Parameter]) -> dict[str, float]:
+    soil = vars(spec.terrain.scm) if spec.terrain.type == "SCM" else {"mcc_OCR": 1.0} | _in_both_spellings(spec)
+    return {each.key: min(max(soil[each.key], each.low), each.high) for each in parameters}
+
+
+def changes(spec: Specification, values: Mapping[str, float]) -> dict[str, Any]:
+    """The keys that give a specification's soil these values, and leave the rest of it as it is."""
+    if spec.terrain.type == "SCM":
+        return {f"terrain.scm.{key}": value for key, value in values.items()}
+    given = spec.terrain.soil.soil_properties
+    soil = _in_both_spellings(spec) | dict(values)
+    friction = soil["mu_fric_s"]
+    if values.keys() & _FOLLOWING["friction_angle"] or (
+        given.friction_angle is None and not values.keys() & _FOLLOWING
+    ):
+        dropped = ["friction_angle", "friction_test", "cohesion"]
+    else:
+        friction, _ = cone(math.radians(soil["friction_angle"]), 0.0, soil["friction_test"])
+        dropped = [*_FOLLOWING["friction_angle"], "cohesion" + "_coefficient" * ("cohesion_coefficient" not in values)]
+    # Friction rises with the rate by as much as it did; where it did not, an angle needs no second coefficient.
+    rise = max(given.mu_fric_2 - given.mu_fric_s, 0.0)
+    soil["mu_fric_2"] = friction + rise
+    dropped += ["mu_fric_2"] * (not rise and "mu_fric_s" in dropped)
+    kept = {key: value for key, value in soil.items() if key not in dropped}
+    return {"terrain.soil": None, "terrain.crm.soil_properties": kept}
+
+
+def _in_both_spellings(spec: Specification) -> dict[str, Any]:
+    """A soil that was given by its coefficients gets the angle and cohesion that a shear box would measure on it."""
+    given = spec.terrain.soil.soil_properties
+    friction = (given.mcc_M or 0.0) / math.sqrt(3) if given.rheology_model == "MCC" else given.mu_fric_s
+    soil = {"friction_angle": math.degrees(math.atan(friction)), "friction_test": FRICTION_TEST}
+    soil |= given.model_dump(exclude_none=True)
+    per_pascal = cone(math.radians(soil["friction_angle"]), 1.0, soil["friction_test"])[1]
+    return {"cohesion": given.cohesion_coefficient / per_pascal} | soil

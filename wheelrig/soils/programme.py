@@ -1,0 +1,57 @@
+"""The sizes and loads of the virtual tests. By default they suit the wheel, since a wider load bears more."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wheelrig.soils.probes import Cone, Plate, Probe, Ring
+from wheelrig.spec import Specification
+from wheelrig.terrains.kind import wheel_load_n
+
+TESTS = (Plate.TEST, Ring.TEST, Cone.TEST)
+# In radii: a footprint's length, with the wheel sunk by 0.15 of its radius; and how far the plates are pressed.
+FOOTPRINT_LENGTH, PLATE_TRAVEL = 0.55, 0.25
+# Of the diameter of the plate that has the footprint's Bekker width.
+PLATE_DIAMETERS = (0.8, 1.25)
+RING_DIAMETERS = (1.0, 2.0)
+RING_TRAVEL = 0.5
+# Of the wheel's mean pressure.
+RING_PRESSURES = (0.5, 1.0, 1.5)
+
+
+@dataclass(frozen=True)
+class Programme:
+    """What is left out is chosen to suit the wheel and the spacing."""
+
+    tests: Sequence[str] = TESTS
+    plates_m: Sequence[tuple[float, ...]] = ()  # each a diameter, or a width and a length
+    sinkage_m: float | None = None
+    ring_m: tuple[float, ...] = ()  # the inner and outer diameters
+    pressures_pa: Sequence[float] = ()
+    cone_m: float | None = None
+
+    def probes(self, spec: Specification) -> list[Probe]:
+        spacing_m, radius_m = spec.terrain.soil.solver.kernel.initial_spacing, spec.wheel.outer_radius_m
+        like_m = 2 * footprint(spec).bekker_width_m
+
+        def scaled(shares: Sequence[float], least_m: float) -> list[float]:
+            return [math.ceil(1e3 * share * max(like_m, least_m) - 1e-6) / 1e3 for share in shares]
+
+        diameters_m = scaled(PLATE_DIAMETERS, Plate.LEAST_SPACINGS * spacing_m / PLATE_DIAMETERS[0])
+        sinkage_m = self.sinkage_m or min(max(PLATE_TRAVEL * radius_m, 2 * spacing_m), spec.terrain.depth_m / 3)
+        probes: list[Probe] = [Plate.of(size_m, sinkage_m) for size_m in self.plates_m or zip(diameters_m)]
+
+        inner_m, outer_m = sorted(self.ring_m) or scaled(RING_DIAMETERS, 2 * Ring.LEAST_SPACINGS * spacing_m + 1e-3)
+        mean_pa = wheel_load_n(spec) / footprint(spec).area_m2
+        if Ring.TEST in self.tests and not (self.pressures_pa or mean_pa):
+            raise spec.problem(spec.load_key, "is zero, so the shear test needs its --pressure")
+        pressures_pa = self.pressures_pa or [float(f"{share * mean_pa:.2g}") for share in RING_PRESSURES]
+        travel_m = RING_TRAVEL * (outer_m - inner_m)
+        probes += [Ring(inner_m, outer_m, pressure_pa, travel_m) for pressure_pa in pressures_pa]
+
+        probes.append(Cone(self.cone_m or Cone.LEAST_SPACINGS * spacing_m))
+        return [probe for probe in dict.fromkeys(probes) if probe.TEST in self.tests]
+
+
+def footprint(spec: Specification) -> Plate:
+    return Plate.of((spec.wheel.width_m, FOOTPRINT_LENGTH * spec.wheel.outer_radius_m), 0.0)
