@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from textwrap import shorten
 
 import numpy as np
 
@@ -133,7 +134,9 @@ def read_data(path: Path, setting: Setting) -> Data:
         raise reading.refusal("has no row with both a travel or slip, and a measurement")
     unread = vocabulary.unread(sheet)
     return Data(
-        series, reading.notes + [f"These columns of {path.name} are not used: {', '.join(unread)}"] * bool(unread)
+        series,
+        reading.notes
+        + [f"These columns of {path.name} are not used: {shorten(', '.join(unread), 200)}"] * bool(unread),
     )
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import lsq_linear
-from scipy.stats import t as student
+from scipy.special import stdtrit
 
 from coupling.interface import Array
 
@@ -120,10 +120,10 @@ def estimate(
     covariance, alone = _covariance(slopes, errors, curve_of_point, noise if method.chaotic else noise[:0])
     deviation = np.sqrt(np.diag(covariance))
     correlation = covariance / np.outer(deviation, deviation)
-    strides = student.ppf(0.975, len(errors) - len(parameters)) * deviation
+    strides = stdtrit(len(errors) - len(parameters), 0.975) * deviation
     values = values_at(here[None])[0].tolist()
     warnings = [*_undetermined(parameters, strides, deviation / alone, correlation), *_at_limits(parameters, values)]
-    if (np.abs(move) > np.maximum(strides, method.width / 2)).any():
+    if (number == method.rounds and length > 2) or (np.abs(move) > np.maximum(strides, method.width / 2)).any():
         warnings.append("the search stopped before it had settled; fit again, starting from these values")
     return Estimate(
         {each.key: value for each, value in zip(parameters, values, strict=True)},

@@ -41,7 +41,9 @@ def fit_laws(curves: Sequence[Curve]) -> Fit:
             {each: each.points(bekker.stress_pa(scm, each.probe, each.travel_m)) for each in series} for scm in soils
         ]
 
-    fit = calibrate(series, [each for each in parameters.SCM if each.key in start], start, predict, CLOSED_FORM)
+    # Sand bears more under a wider plate. A negative k_c would follow that, but leave nothing under a grouser's tip.
+    chosen = [replace(each, low=max(each.low, 0.0)) for each in parameters.SCM if each.key in start]
+    fit = calibrate(series, chosen, start, predict, CLOSED_FORM)
     # These constants only have to draw the curves, however they share that among them.
     return replace(fit, warnings=[line for line in fit.warnings if not line.startswith("the data")])
 

@@ -1,7 +1,11 @@
 """A small simulation file, on either kind of soil."""
 
+from types import SimpleNamespace
+
 import pytest
 import yaml
+
+from wheelrig import cli
 
 TERRAINS = {
     "CRM": {
@@ -39,3 +43,18 @@ def spec_file(tmp_path, monkeypatch):
         return path
 
     return write
+
+
+@pytest.fixture
+def soil_command(tmp_path, monkeypatch, capsys):
+    """Runs `wheelrig soil` in the test's folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(name, *arguments):
+        on_one_core = [] if name == "list" else ["--arch", "cpu", "--threads", "1"]
+        with pytest.raises(SystemExit) as stop:
+            cli.main(["soil", name, *map(str, arguments), *on_one_core])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    return call

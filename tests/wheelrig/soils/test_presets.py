@@ -105,3 +105,13 @@ def test_what_a_name_cannot_give_is_refused(kind, name, message, spec_file):
     with pytest.raises(SpecError, match=message) as raised:
         load(spec_file(kind, soil=name))
     assert len(raised.value.problems) == 1
+
+
+def test_the_list_names_every_soil_and_shows_sources(soil_command):
+    assert {line.split()[0] for line in soil_command("list").out.splitlines() if line} >= set(PRESETS)
+    shown = soil_command("list", "Toyoura").out
+    assert re.search(r"friction_angle +34.3 ° +the angle of repose, in Hurrell", shown)
+    assert re.search(r"Young_modulus .* ASSUMED", shown)
+    assert re.search(r"Bekker_Kphi +not known", shown)
+    refused = soil_command("list", "toyora")
+    assert refused.status == 2 and "did you mean toyoura" in refused.err

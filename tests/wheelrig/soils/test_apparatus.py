@@ -1,0 +1,107 @@
+"""The virtual tests, against what plasticity says of them."""
+
+import csv
+import math
+
+import numpy as np
+import pytest
+
+from wheelrig.soils.apparatus import Trial, run_trials
+from wheelrig.soils.probes import Cone, Plate, Ring
+from wheelrig.soils.programme import Programme, footprint
+from wheelrig.spec import load
+
+SOIL = "terrain.crm.soil_properties."
+# Soft, for long steps.
+CLAY = [SOIL + each for each in ("density=1600", "Young_modulus=3e5", "mu_fric_s=0", "mu_fric_2=0")]
+CLAY += [SOIL + "cohesion_coefficient=600", "terrain.patch.depth=0.1"]
+
+
+@pytest.mark.parametrize(
+    ("probe", "volume_m3", "polar_m2"),
+    [
+        (Plate(0.13, None, 0), math.pi * 0.065**2 * 0.03, 0.065**2 / 2),
+        (Plate(0.053, 0.2, 0), 0.053 * 0.2 * 0.03, (0.053**2 + 0.2**2) / 12),
+        (Ring(0.1, 0.21, 0, 0), math.pi * (0.105**2 - 0.05**2) * 0.03, (0.105**2 + 0.05**2) / 2),
+        (Cone(0.1), math.pi * 0.05**2 * 0.1866 / 3, 0.3 * 0.05**2),
+    ],
+)
+def test_markers_fill_each_probe(probe, volume_m3, polar_m2):
+    position_m, volumes_m3 = probe.markers(0.01, 3)
+    assert volumes_m3.sum() == pytest.approx(volume_m3, rel=0.06 if isinstance(probe, Cone) else 1e-9)
+    assert np.average((position_m[:, :2] ** 2).sum(axis=1), weights=volumes_m3) == pytest.approx(polar_m2, rel=0.05)
+    assert np.abs(volumes_m3 @ position_m[:, :2]).max() < 1e-15 and position_m[:, 2].min() == pytest.approx(0.005)
+
+
+def test_the_default_probes_suit_the_wheel_and_any_spacing(spec_file):
+    for spacing_m in (0.004, 0.0125, 0.02, 0.03):
+        spec = load(spec_file("CRM"), [f"terrain.crm.solver.kernel.initial_spacing={spacing_m}"])
+        probes = Programme().probes(spec)
+        assert [probe.TEST for probe in probes] == ["plate"] * 2 + ["shear"] * 3 + ["cone"]
+        for probe in probes:
+            Trial(spec, probe).check()
+        if spacing_m < 0.02:
+            assert probes[0].bekker_width_m < footprint(spec).bekker_width_m < probes[1].bekker_width_m
+    assert probes[3].pressure_pa == pytest.approx(200 / (0.12 * 0.11), rel=0.02)
+
+
+def last_half(path, column):
+    with path.open(encoding="utf-8-sig") as file:
+        return np.mean([float(row[column]) for row in csv.DictReader(file)][20:])
+
+
+def test_clay_bears_what_plasticity_says(spec_file, soil_command, tmp_path):
+    sets = [part for each in CLAY for part in ("--set", each)]
+    done = soil_command("test", spec_file("CRM"), *sets, "--plate", "120mm", "--sinkage", "3cm", "--only", "PLATE")
+    assert done.status == 0, done.err
+    # Eason and Shield's rough circular punch, and the weight of the soil beside it.
+    expected_pa = 6.05 * 600 + 1600 * 9.81 * 0.0225
+    print(last_half(tmp_path / "out/crm-soil-test/plate.csv", "pressure_Pa"), expected_pa)
+    assert last_half(tmp_path / "out/crm-soil-test/plate.csv", "pressure_Pa") == pytest.approx(expected_pa, rel=0.25)
+    assert (tmp_path / "out/crm-soil-test/tests.png").stat().st_size > 10_000
+
+
+def test_a_lightly_loaded_ring_reads_the_friction_of_sand(spec_file, soil_command, tmp_path):
+    sand = [SOIL + "Young_modulus=3e5", "terrain.soil=grc-1", "terrain.patch.depth=0.08"]
+    sets = [part for each in sand for part in ("--set", each)]
+    done = soil_command("test", spec_file("CRM"), *sets, "--ring", "100:220mm", "--pressure", "1kPa", "--only", "shear")
+    assert done.status == 0, done.err
+    print(last_half(tmp_path / "out/crm-soil-test/shear.csv", "shear_stress_Pa"))
+    assert last_half(tmp_path / "out/crm-soil-test/shear.csv", "shear_stress_Pa") == pytest.approx(759, rel=0.1)
+
+
+def test_a_ring_that_sinks_to_the_floor_fails_alone(spec_file):
+    spec = load(spec_file("CRM"), [*CLAY, "terrain.patch.depth=0.06"])
+    light, heavy = run_trials([Trial(spec, Ring(0.04, 0.16, load_pa, 0.01)) for load_pa in (500, 3e4)], "cpu", 1)
+    assert not light.fault and len(light.travel_m) == 40
+    assert "sank to the floor" in heavy.fault
+
+
+@pytest.mark.long
+def test_a_cone_in_clay_reads_a_usual_cone_factor(spec_file):
+    (curve,) = run_trials([Trial(load(spec_file("CRM"), CLAY), Cone(0.08))], "cpu", 1)
+    buried = curve.travel_m > 0.04
+    factor = np.mean(curve.stress_pa[buried] - 1600 * 9.81 * curve.travel_m[buried]) / 600
+    print(factor)
+    assert 9 < factor < 20
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["grc-9"], "no soil of that name"),
+        (["grc-1", "--plate", "50mm"], "too coarse for the 50 mm plate"),
+        (["grc-1", "--spacing", "0.1mm"], "particles under the"),
+        (["grc-1", "--sinkage", "0.19"], "terrain.patch.depth: is too shallow"),
+        (["grc-1", "--set", "simulation.gravity=[0,0,0]"], "needs a bed that has weight"),
+        (["grc-1", "--set", "rig.rig.normal_load=0"], "needs its --pressure"),
+        (["grc-1", "--set", "terrain.type=SCM"], "this needs CRM soil"),
+        (["grc-1", "--plate", "100"], "not of the form or the size"),
+        (["grc-1", "--pressure", "5"], "not of the form or the size"),
+        (["grc-1", "--ring", "0.1:0.1"], "no width"),
+    ],
+)
+def test_what_cannot_be_tested_is_refused_at_once(arguments, message, soil_command, tmp_path):
+    refused = soil_command("test", *arguments)
+    assert refused.status == 2 and message in refused.err
+    assert not list(tmp_path.glob("out/*/"))
