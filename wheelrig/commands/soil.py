@@ -120,6 +120,9 @@ def test(
     cone_m: Annotated[
         float | None, Option("--cone", parser=_length_m, metavar="LENGTH", help="The diameter of the cone's base.")
     ] = None,
+    cone_depth_m: Annotated[
+        float | None, Option("--cone-depth", parser=_length_m, metavar="LENGTH", help="How far that base is pushed in.")
+    ] = None,
     spacing_m: Spacing = None,
     out_dir: OutDir = Path("out"),
     overrides: SetOption = None,
@@ -134,7 +137,7 @@ def test(
         from wheelrig.soils.lab import run_tests
         from wheelrig.soils.programme import Programme
 
-        run_tests(soil, Programme(only or list(Test), *sizes, cone_m), options)
+        run_tests(soil, Programme(only or list(Test), *sizes, cone_m, cone_depth_m), options)
 
 
 def to_scm(

@@ -206,7 +206,7 @@ def _undetermined(
         others = np.abs(correlation[index]) - np.eye(len(parameters))[index]
         pair = tuple(sorted((index, others.argmax())))
         if len(parameters) == 1 or widening[index] < CONFOUNDED or strides[index] > CONFOUNDED * widening[index]:
-            yield f"the data say little about {parameters[index].key}; take it from elsewhere instead of fitting it"
+            yield f"the data fix {parameters[index].key} only loosely; add data that depend on it, or do not fit it"
         elif pair not in pairs:
             pairs.add(pair)
             yield (

@@ -1,6 +1,6 @@
 """What `wheelrig soil test`, `to-scm` and `fit` do. With no `out_dir`, nothing is written or printed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,10 +14,10 @@ from wheelrig.output.folder import OutputError, locked
 from wheelrig.soils import parameters, results
 from wheelrig.soils.apparatus import Curve, Trial, run_trials
 from wheelrig.soils.calibration import Fit, calibrate
-from wheelrig.soils.data import Series, Setting, read_data
+from wheelrig.soils.data import ProbeSeries, Series, Setting, read_data
 from wheelrig.soils.estimation import CLOSED_FORM, EstimationFailed
 from wheelrig.soils.models import Model
-from wheelrig.soils.probes import Cone, Plate, Ring
+from wheelrig.soils.probes import FAIR_SPACINGS, Cone, Plate, Probe, Ring
 from wheelrig.soils.programme import Programme, footprint
 from wheelrig.soils.subject import Subject
 from wheelrig.soils.to_scm import fit_laws, scm_terrain
@@ -49,8 +49,8 @@ def run_tests(soil: PathLike, programme: Programme | None = None, options: Optio
     job = _Job(soil, "soil-test", options)
     with job.claimed():
         curves = job.test(programme or Programme())
-        for curve in curves:
-            job.screen.say([_reading(curve)])
+        job.screen.say(map(_reading, curves))
+        job.warn(job.too_coarse([curve.probe for curve in curves]))
         job.write(results.of_tests(job.title, curves))
     return curves
 
@@ -97,7 +97,7 @@ def fit_soil(
     subject.require("CRM", "SCM")
     chosen = parameters.chosen(spec, keys)
     on_crm = spec.terrain.type == "CRM"
-    least_m = spec.terrain.soil.solver.kernel.initial_spacing / 2 if on_crm else 0.0
+    least_m = job.spacing_m / 2 if on_crm else 0.0
     files = [
         read_data(Path(path).absolute(), Setting(spec.normal_load_n, plate_m, ring_m, least_m, on_crm)) for path in data
     ]
@@ -116,6 +116,8 @@ def fit_soil(
             raise LabFailed(f"{error}: {model.last_fault}") from None
         of_runs = list(dict.fromkeys(model.warnings.get(tuple(fit.values.values()), [])))
         fit.warnings.extend(f"in a run of the fitted soil, {line}" for line in of_runs[:MOST_WARNINGS_OF_RUNS])
+        if on_crm:
+            fit.warnings.extend(job.too_coarse([each.probe for each in series if isinstance(each, ProbeSeries)]))
         job.show(fit)
         fitted = subject.with_changes(parameters.changes(spec, fit.values)).terrain
         names = ", ".join(Path(path).name for path in data)
@@ -143,8 +145,7 @@ def _reading(curve: Curve) -> str:
     """The mean over the last quarter, since a single sample is noisy."""
     travel_mm, stress_kpa = (each[-len(each) // 4 :].mean() for each in (1e3 * curve.travel_m, 1e-3 * curve.stress_pa))
     line = f"{curve.probe.label}: {curve.probe.QUANTITY.replace('_', ' ')} {stress_kpa:.3g} kPa at {travel_mm:.3g} mm"
-    if isinstance(curve.probe, Cone):
-        buried = curve.travel_m > 0
+    if isinstance(curve.probe, Cone) and (buried := curve.travel_m > 0).sum() > 2:
         line += (
             f"; its gradient is {np.polyfit(curve.travel_m[buried], curve.stress_pa[buried], 1)[0] / 1e6:.2g} kPa/mm"
         )
@@ -159,9 +160,12 @@ class _Job:
         self.screen = Screen(quiet=self.folder is None)
 
     @property
+    def spacing_m(self) -> float:
+        return self.subject.spec.terrain.soil.solver.kernel.initial_spacing
+
+    @property
     def title(self) -> str:
-        spacing_m = self.subject.spec.terrain.soil.solver.kernel.initial_spacing
-        return f"{self.subject.name} at a spacing of {1e3 * spacing_m:.4g} mm"
+        return f"{self.subject.name} at a spacing of {1e3 * self.spacing_m:.4g} mm"
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -185,7 +189,7 @@ class _Job:
             raise LabFailed("; ".join(failed))
         for curve in (curve for curve in curves if curve.edge_share > MOST_AT_AN_EDGE):
             share = f"{100 * curve.edge_share:.0f} % of the soil's yielding"
-            self.screen.say([f"WARNING: under the {curve.probe.label}, {share} is at the floor or the walls"], "yellow")
+            self.warn([f"under the {curve.probe.label}, {share} is at the floor or the walls"])
         return curves
 
     def show(self, fit: Fit) -> None:
@@ -199,7 +203,17 @@ class _Job:
         self.screen.print(table)
         errors = ", ".join(f"{name.replace('_', ' ')} {100 * error:.2g} %" for name, error in fit.errors.items())
         self.screen.say([f"Error (rms): {errors}"])
-        self.screen.say((f"WARNING: {line}" for line in fit.warnings), "yellow")
+        self.warn(fit.warnings)
+
+    def warn(self, lines: Iterable[str]) -> None:
+        self.screen.say((f"WARNING: {line}" for line in lines), "yellow")
+
+    def too_coarse(self, probes: Sequence[Probe]) -> Iterator[str]:
+        if probes and (fair_m := min(probe.narrowest_m for probe in probes) / FAIR_SPACINGS) < 0.99 * self.spacing_m:
+            yield (
+                f"a probe under {FAIR_SPACINGS} particles wide reads low, so the result depends on the spacing; "
+                f"use --spacing {1e3 * fair_m:.2g}mm or less"
+            )
 
     def write(self, files: results.Files) -> None:
         if self.folder is None:

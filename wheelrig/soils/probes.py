@@ -10,6 +10,8 @@ import numpy as np
 from coupling.interface import Array
 
 CONE_APEX_DEG = 30.0
+# A probe that is fewer particles wide reads low; at half as many, a cone reads half.
+FAIR_SPACINGS = 8
 
 # Positions (N, 3) and volumes (N,).
 Markers = tuple[Array, Array]
@@ -112,6 +114,7 @@ class Cone:
     """A penetrometer's cone, whose shaft is too thin to matter."""
 
     diameter_m: float  # of its base
+    depth_m: float  # to which the base is pushed
 
     TEST: ClassVar[str] = "cone"
     QUANTITY: ClassVar[str] = "cone_index"
@@ -131,7 +134,7 @@ class Cone:
 
     @property
     def travel_m(self) -> float:
-        return self.height_m + 1.5 * self.diameter_m
+        return self.height_m + self.depth_m
 
     @property
     def narrowest_m(self) -> float:
@@ -139,7 +142,7 @@ class Cone:
 
     def bed_m(self, depth_m: float) -> tuple[float, float, float]:
         """A wheel's bed is seldom deep enough for it."""
-        return 5 * self.diameter_m, 5 * self.diameter_m, self.travel_m + self.diameter_m
+        return 4 * self.diameter_m, 4 * self.diameter_m, self.travel_m + 0.75 * self.diameter_m
 
     def markers(self, spacing_m: float, layers: int) -> Markers:
         heights_m = np.arange(spacing_m / 2, self.height_m, spacing_m)

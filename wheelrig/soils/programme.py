@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wheelrig.soils.probes import Cone, Plate, Probe, Ring
+from wheelrig.soils.probes import FAIR_SPACINGS, Cone, Plate, Probe, Ring
 from wheelrig.spec import Specification
 from wheelrig.terrains.kind import wheel_load_n
 
@@ -29,6 +29,7 @@ class Programme:
     ring_m: tuple[float, ...] = ()  # the inner and outer diameters
     pressures_pa: Sequence[float] = ()
     cone_m: float | None = None
+    cone_depth_m: float | None = None
 
     def probes(self, spec: Specification) -> list[Probe]:
         spacing_m, radius_m = spec.terrain.soil.solver.kernel.initial_spacing, spec.wheel.outer_radius_m
@@ -49,7 +50,8 @@ class Programme:
         travel_m = RING_TRAVEL * (outer_m - inner_m)
         probes += [Ring(inner_m, outer_m, pressure_pa, travel_m) for pressure_pa in pressures_pa]
 
-        probes.append(Cone(self.cone_m or Cone.LEAST_SPACINGS * spacing_m))
+        cone_m = self.cone_m or FAIR_SPACINGS * spacing_m
+        probes.append(Cone(cone_m, self.cone_depth_m or cone_m))
         return [probe for probe in dict.fromkeys(probes) if probe.TEST in self.tests]
 
 

@@ -23,7 +23,7 @@ CLAY += [SOIL + "cohesion_coefficient=600", "terrain.patch.depth=0.1"]
         (Plate(0.13, None, 0), math.pi * 0.065**2 * 0.03, 0.065**2 / 2),
         (Plate(0.053, 0.2, 0), 0.053 * 0.2 * 0.03, (0.053**2 + 0.2**2) / 12),
         (Ring(0.1, 0.21, 0, 0), math.pi * (0.105**2 - 0.05**2) * 0.03, (0.105**2 + 0.05**2) / 2),
-        (Cone(0.1), math.pi * 0.05**2 * 0.1866 / 3, 0.3 * 0.05**2),
+        (Cone(0.1, 0), math.pi * 0.05**2 * 0.1866 / 3, 0.3 * 0.05**2),
     ],
 )
 def test_markers_fill_each_probe(probe, volume_m3, polar_m2):
@@ -52,11 +52,10 @@ def last_half(path, column):
 
 def test_clay_bears_what_plasticity_says(spec_file, soil_command, tmp_path):
     sets = [part for each in CLAY for part in ("--set", each)]
-    done = soil_command("test", spec_file("CRM"), *sets, "--plate", "120mm", "--sinkage", "3cm", "--only", "PLATE")
-    assert done.status == 0, done.err
+    done = soil_command("test", spec_file("CRM"), *sets, "--plate", "160mm", "--sinkage", "3cm", "--only", "PLATE")
+    assert done.status == 0 and "reads low" not in done.out
     # Eason and Shield's rough circular punch, and the weight of the soil beside it.
     expected_pa = 6.05 * 600 + 1600 * 9.81 * 0.0225
-    print(last_half(tmp_path / "out/crm-soil-test/plate.csv", "pressure_Pa"), expected_pa)
     assert last_half(tmp_path / "out/crm-soil-test/plate.csv", "pressure_Pa") == pytest.approx(expected_pa, rel=0.25)
     assert (tmp_path / "out/crm-soil-test/tests.png").stat().st_size > 10_000
 
@@ -65,8 +64,7 @@ def test_a_lightly_loaded_ring_reads_the_friction_of_sand(spec_file, soil_comman
     sand = [SOIL + "Young_modulus=3e5", "terrain.soil=grc-1", "terrain.patch.depth=0.08"]
     sets = [part for each in sand for part in ("--set", each)]
     done = soil_command("test", spec_file("CRM"), *sets, "--ring", "100:220mm", "--pressure", "1kPa", "--only", "shear")
-    assert done.status == 0, done.err
-    print(last_half(tmp_path / "out/crm-soil-test/shear.csv", "shear_stress_Pa"))
+    assert done.status == 0 and "reads low" in done.out
     assert last_half(tmp_path / "out/crm-soil-test/shear.csv", "shear_stress_Pa") == pytest.approx(759, rel=0.1)
 
 
@@ -78,12 +76,14 @@ def test_a_ring_that_sinks_to_the_floor_fails_alone(spec_file):
 
 
 @pytest.mark.long
-def test_a_cone_in_clay_reads_a_usual_cone_factor(spec_file):
-    (curve,) = run_trials([Trial(load(spec_file("CRM"), CLAY), Cone(0.08))], "cpu", 1)
-    buried = curve.travel_m > 0.04
-    factor = np.mean(curve.stress_pa[buried] - 1600 * 9.81 * curve.travel_m[buried]) / 600
-    print(factor)
-    assert 9 < factor < 20
+def test_a_cone_in_clay_reads_a_usual_cone_factor_once_it_is_resolved(spec_file):
+    """Plasticity gives a rough cone of 30° about 7 to 10 times the cohesion as its base goes under."""
+    factors = []
+    for spacing_m in (0.02, 0.01):
+        spec = load(spec_file("CRM"), [*CLAY, f"terrain.crm.solver.kernel.initial_spacing={spacing_m}"])
+        (curve,) = run_trials([Trial(spec, Cone(0.08, 0.015))], "cpu", 1)
+        factors.append(curve.stress_pa[curve.travel_m > 0].mean() / 600)
+    assert factors[0] < 7 < factors[1] < 10
 
 
 @pytest.mark.parametrize(

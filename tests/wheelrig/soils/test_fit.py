@@ -63,7 +63,7 @@ def test_a_bevameter_gives_all_six_scm_constants_and_a_terrain_that_loads(spec_f
 def test_one_plate_cannot_give_both_moduli_and_an_earlier_result_is_kept(spec_file, soil_command, tmp_path):
     write_curves(tmp_path, book_curves([Plate(0.1, None, 0)]), noise=0.02)
     done = soil_command("fit", spec_file("SCM"), "plate.csv", "--fit", "Bekker_Kphi,Bekker_Kc,Bekker_n,friction")
-    assert "cannot tell Bekker_Kphi from Bekker_Kc" in done.out and "say little about Mohr_friction" in done.out
+    assert "cannot tell Bekker_Kphi from Bekker_Kc" in done.out and "fix Mohr_friction only loosely" in done.out
     assert summary(tmp_path / "out/scm-soil-fit")["values"]["Bekker_n"] == pytest.approx(0.7, rel=0.02)
     done = soil_command("fit", "out/scm-soil-fit/terrain.yaml", "plate.csv", "--fit", "Bekker_n=1.5:2", "-o", "new")
     assert "misses the pressure" in done.out
