@@ -5,11 +5,24 @@ from mbs.functions import evaluate, interpolate
 from mbs.records import Array, Record, Records
 
 SAME_INSTANT = 1e-6  # two times within this fraction of a step differ only by round-off
+RISE_MEMORY_STEPS = 4
+LEAST_PACE = 0.01
 
 
 @helper
-def watch_for_cue(clock: Record, step_s: float) -> None:
+def ease_towards_cue(clock: Record, steps: int) -> None:
+    """Before some steps, and not within them, so that their prediction moves as they do."""
+    soon_n = clock.lift_n + (steps + 2 * RISE_MEMORY_STEPS) * clock.rise_n
+    if clock.rise_n > clock.cue_most_rise_n and soon_n > clock.cue_force_n:
+        share = max(clock.cue_most_rise_n / clock.rise_n, LEAST_PACE / clock.pace)
+        clock.pace, clock.rise_n = share * clock.pace, share * clock.rise_n
+
+
+@helper
+def watch_for_cue(clock: Record, lift_n: float, step_s: float) -> None:
     """Between two steps."""
+    clock.rise_n += (lift_n - clock.lift_n - clock.rise_n) / RISE_MEMORY_STEPS
+    clock.lift_n = lift_n
     now_s, margin_s = clock.steps * step_s, SAME_INSTANT * step_s
     lifted = 0 < clock.lift_n >= clock.cue_force_n and now_s + margin_s >= clock.cue_from_s
     if not clock.cued and (lifted or now_s + margin_s >= clock.cue_latest_s):
@@ -49,7 +62,8 @@ def aim_motor(
     value = _function(motor, numbers, x_s) if started else 0.0
     if started and not motor.holds_speed and motor.gauge < 0:
         _command(motor, state, rest + value, step_s)
-    work.target = value if motor.holds_speed else state.command
+    speed = clock.pace * value if motor.until_cue else value
+    work.target = speed if motor.holds_speed else state.command
 
 
 @helper

@@ -186,6 +186,7 @@ def new_clock(cue: Cue | None) -> Record:
     clock = np.zeros((), records.CLOCK)
     clock["cued"], clock["cue_s"] = (1, 0.0) if cue.latest_s <= 0 else (0, math.inf)
     clock["cue_force_n"], clock["cue_from_s"], clock["cue_latest_s"] = cue.force_n, cue.from_s, cue.latest_s
+    clock["cue_most_rise_n"], clock["pace"] = cue.most_rise_n, 1.0
     return clock
 
 

@@ -89,6 +89,8 @@ class Cue:
     force_n: float
     from_s: float = 0.0
     latest_s: float = math.inf  # when it comes in any case
+    # The motors that run until the cue slow down just before it, so that a step adds no more than this to the force.
+    most_rise_n: float = math.inf
 
 
 @dataclass(frozen=True)

@@ -115,8 +115,11 @@ CLOCK = np.dtype(
         ("cue_latest_s", np.float64),
         ("cue_from_s", np.float64),
         ("cue_force_n", np.float64),
+        ("cue_most_rise_n", np.float64),
         ("cued", np.int64),
         ("lift_n", np.float64),  # the upward force of impulses and tires in the last step
+        ("rise_n", np.float64),  # what a step has lately added to that
+        ("pace", np.float64),  # the share of their speed at which motors run until the cue
     ]
 )
 

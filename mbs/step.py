@@ -12,7 +12,7 @@ from mbs.compiled import helper, kernel
 from mbs.constraints import constrained_inverse_mass, factorise, linearise, position_error, push, rate, solve
 from mbs.elements import add_reactions, finish_gauges, move_markers, running_mean, start_gauges
 from mbs.formula_forces import Formulas, apply_formulas
-from mbs.motors import aim_motor, aim_servo, watch_for_cue
+from mbs.motors import aim_motor, aim_servo, ease_towards_cue, watch_for_cue
 from mbs.records import CONFLICT, DONE, NOT_CLOSED, NOT_FINITE, UNDEFINED, Array, Record, Records
 from mbs.tires.contact import tire_wrench
 from mbs.vectors import Vector, add, cross, dot, load, scale, store, store_rotation, subtract, times, turned
@@ -167,6 +167,7 @@ def advance_worlds(
         bodies, every_row, motors, states = all_bodies[world], all_rows[world], all_motors[world], body_states[world]
         rows, clock = every_row[: len(factor)], clocks[world]
         outcome, where = DONE, 0
+        ease_towards_cue(clock, len(impulses))
         for i in range(len(every_row)):
             own = row_work[i]
             own.active, own.holds_speed, own.target = 1, 0, every_row[i].rest
@@ -257,8 +258,8 @@ def advance_worlds(
                 outcomes[world].kind, outcomes[world].culprit, outcomes[world].steps = outcome, where, step
                 sound = False
                 break
-            clock.steps, clock.lift_n = clock.steps + 1, lift_n_s / step_s
-            watch_for_cue(clock, step_s)
+            clock.steps += 1
+            watch_for_cue(clock, lift_n_s / step_s, step_s)
             for n in range(len(watched)):
                 bodies_out[step, world, n] = states[watched[n]]
             for m in range(len(motors)):
