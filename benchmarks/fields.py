@@ -25,4 +25,8 @@ with tempfile.TemporaryDirectory() as folder:
     watcher.close()
     fields_s = process_time() - started_s - stepping_s
     megabytes = Path(folder, FIELDS_FILE).stat().st_size / 1e6
-print(f"stepping {stepping_s:.2f} s, fields {fields_s:.3f} s ({fields_s / stepping_s:.1%}), {megabytes:.0f} MB")
+rest_s = process_time() - fields_s
+print(
+    f"fields {fields_s:.3f} s, {megabytes:.0f} MB: {fields_s / stepping_s:.1%} of stepping ({stepping_s:.2f} s), "
+    f"{fields_s / rest_s:.1%} with the start-up ({rest_s:.2f} s)"
+)

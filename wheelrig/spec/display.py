@@ -13,7 +13,7 @@ class FieldOutput(Section):
     fps: Annotated[Positive, not_zero("no frame would ever be written; leave `fields` out to turn them off")] = 25.0
     """Frames each simulated second."""
     stored_soil: bool = True
-    """False keeps only the CRM particles round the wheel: smaller files, with no rut behind it."""
+    """False keeps only the CRM or SCM soil round the wheel: smaller files, with no rut behind it."""
 
 
 class Output(Section):

@@ -30,6 +30,7 @@ _VTK_TENSOR_ORDER = [0, 1, 2, 3, 5, 4]  # xx yy zz xy yz xz
 _FACET_TOLERANCE = 4e-4  # of the radius
 _RIM_NODES = 2
 _STRIDE_NODES = 16  # a height field grows forward by so many rows at once, so that most frames can share their cells
+_NEAR_RADII = 2
 _ENDLESS_M = 1e6
 _ROUNDING = 1e-6  # of a frame
 
@@ -126,6 +127,16 @@ def frame_of(time_s: float, scene: Scene, view: Mapping[str, Array]) -> Frame:
     poses = np.array([_matrix(pose) for pose in scene.wheels])
     boxes_m = np.stack([view["box_min_m"], view["box_max_m"]], axis=1) if "box_min_m" in view else np.zeros((0, 2, 3))
     return Frame(time_s, poses, scene.links_m, scene.springs_m, _soil(view) if view else None, boxes_m)
+
+
+def near_wheels(view: Mapping[str, Array], scene: Scene) -> Mapping[str, Array]:
+    """A height field, less what lies far ahead of the wheels or behind them. Other views are left as they are."""
+    if "height_m" not in view:
+        return view
+    hubs_x_m = [pose.position_m[0] for pose in scene.wheels]
+    reach_m = _NEAR_RADII * max(pose.wheel.outer_radius_m for pose in scene.wheels)
+    rows = slice(*np.searchsorted(view["x_m"], [min(hubs_x_m) - reach_m, max(hubs_x_m) + reach_m]))
+    return {name: values if name == "y_m" else values[rows] for name, values in view.items()}
 
 
 def _matrix(pose: WheelPose) -> Array:

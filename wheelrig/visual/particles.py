@@ -32,6 +32,11 @@ class Window(NamedTuple):
     def centres_m(self, cells: np.ndarray) -> Array:
         return self.lower_m + self.spacing_m * (cells + 0.5)
 
+    def between_rows_m(self, y_m: float) -> float:
+        """The gap between two rows that is near a place. A cut through a row would take its particles at random."""
+        # Not the nearest, since a wheel often runs on a row, where round-off would decide.
+        return self.lower_m[1] + self.spacing_m * math.floor((y_m - self.lower_m[1]) / self.spacing_m + 0.25)
+
 
 def window(stage: Stage, hub_m: Array, reach_m: float) -> Window:
     spacing_m, corner_m = stage.spacing_m, stage.patch_m[0]

@@ -194,7 +194,7 @@ class Picture:
         if look.visibility.SPH:
             shown &= is_shown(points_m, look.visibility)
         side = np.sign(self._sun[1])
-        before_cut_m = side * points_m[:, 1] - (side * frame.poses[:, 1, 3]).max()
+        before_cut_m = side * (points_m[:, 1] - block.between_rows_m(side * (side * frame.poses[:, 1, 3]).max()))
         if look.cut:
             shown &= before_cut_m < 0
         rows = np.flatnonzero(shown)

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import wheelrig
-from wheelrig.scene import Scene, WheelPose
+from wheelrig.scene import Scene, WheelPose, starting_scene
 from wheelrig.visual import field_file, journal
-from wheelrig.visual.frames import Part, frame_of, placed, sheet
+from wheelrig.visual.frames import Part, frame_of, near_wheels, placed, sheet
 
 
 def read_by_vtk(path):
@@ -124,6 +124,17 @@ def test_a_frame_turns_the_wheel_and_orders_stress_as_vtk_does():
     # Rolling forward takes the front of the wheel down.
     np.testing.assert_allclose(placed(np.array([[1.0, 0, 0]]), frame.poses[0]), [[1, 2, 2]], atol=1e-12)
     assert frame.soil.arrays["stress_pa"].tolist() == [[11, 22, 33, 12, 23, 13]]
+
+
+def test_a_height_field_can_be_cut_to_the_ground_round_the_wheel(example):
+    scene = starting_scene(example("scm"))
+    x_m = scene.wheels[0].position_m[0] + 0.01 * np.arange(-500, 500) + 0.005
+    depth_m = np.outer(x_m, np.ones(3)) + 9
+    view = {"x_m": x_m, "y_m": np.arange(3), "height_m": -depth_m, "sinkage_m": depth_m, "pressure_pa": 0 * depth_m}
+    soil = frame_of(0.0, scene, near_wheels(view, scene)).soil
+    assert len(soil.points_m) == 3 * 120  # two radii of 0.3 m each way
+    np.testing.assert_allclose(soil.points_m[:, 0].mean(), scene.wheels[0].position_m[0], atol=1e-6)
+    np.testing.assert_allclose(soil.arrays["sinkage_m"], soil.points_m[:, 0] + 9, rtol=1e-6)
 
 
 def test_a_run_that_is_resumed_from_an_earlier_checkpoint_has_each_frame_once(tmp_path, example, monkeypatch):

@@ -158,6 +158,11 @@ def test_only_deep_particles_are_left_out(stage):
     assert not is_near_air[depth > 3].any()
 
 
+def test_a_cut_passes_between_rows_and_does_not_flicker():
+    block = particles.Window(np.zeros(3), (12, 12, 12), 1.0)
+    assert [block.between_rows_m(y_m + noise) for y_m in (4.5, 5) for noise in (-1e-9, 1e-9)] == [4, 4, 5, 5]
+
+
 def test_a_shadow_falls_away_from_the_sun(stage):
     casters_m = shadows.scattered_on(stage.wheels[0], 20_000) + np.array([0, 0, 1])
     shadow = shadows.ShadowMap(casters_m, np.array([1.0, 0, 1]), 0.005)
