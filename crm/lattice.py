@@ -12,8 +12,10 @@ import numpy as np
 
 from crm.model import Array, KernelName, Material, Numerics
 
-# Disorder, walls and yielding lower the limit that holds for plane waves on a perfect lattice.
-STEP_SAFETY = 0.7
+# Disorder, walls and yielding lower the limit that holds for plane waves on a perfect lattice. With little
+# artificial viscosity they lower it further: at 0.7 of it, soil under a wheel starts to chatter and gives way.
+STEP_SAFETY = (0.58, 0.7)
+SAFETY_VISCOSITY = (0.05, 0.3)
 # Nothing may cross more than this share of a spacing in one step.
 MAX_TRAVEL = 0.1
 # Walls and the surface need more bracing than an endless lattice does.
@@ -152,4 +154,5 @@ def stable_step_s(material: Material, numerics: Numerics, speed_m_s: float = 0.0
     viscosity = numerics.artificial_viscosity * smoothing * material.sound_speed_m_s / numerics.spacing_m
     damping = (1 + mobility) * viscosity * ((1 - np.cos(phase)) @ (weight * (along / distance) ** 2))
     limit_s = float(np.min(4 / (damping + np.sqrt(damping**2 + 4 * frequency**2))))
-    return min(STEP_SAFETY * limit_s, MAX_TRAVEL * numerics.spacing_m / speed_m_s if speed_m_s else math.inf)
+    safety = float(np.interp(numerics.artificial_viscosity, SAFETY_VISCOSITY, STEP_SAFETY))
+    return min(safety * limit_s, MAX_TRAVEL * numerics.spacing_m / speed_m_s if speed_m_s else math.inf)
