@@ -1,6 +1,6 @@
 """How far `wheelrig soil to-scm` is from the CRM wheel that it stands for: python benchmarks/to_scm.py [OUT_DIR]
 
-It takes about five minutes of one core. With an OUT_DIR the wheels' runs are kept, and not repeated.
+It takes about four minutes of one core. With an OUT_DIR the wheels' runs are kept, and not repeated.
 """
 
 import sys

@@ -125,7 +125,7 @@ def fit_soil(
         remarks += ["The values hold for this spacing and solver."] * on_crm + [
             f"WARNING: {each}" for each in fit.warnings
         ]
-        terrain = fitted.model_dump(mode="json", by_alias=True, exclude_none=True)
+        terrain = fitted.model_dump(mode="json", by_alias=True, exclude_none=True, exclude_unset=True)
         title = f"{subject.name}: measured (squares) and fitted (lines)"
         job.write(results.of_fit(title, fit) | results.of_terrain(terrain, remarks))
     return fit
@@ -185,8 +185,11 @@ class _Job:
         )
         self.screen.say(["Testing; a first run also compiles."], style="dim")
         curves = run_trials(trials, self.options.arch, self.options.threads)
-        if failed := [f"the {curve.probe.label} failed: {curve.fault}" for curve in curves if curve.fault]:
+        failed = [f"the {curve.probe.label} failed: {curve.fault}" for curve in curves if curve.fault]
+        curves = [curve for curve in curves if not curve.fault]
+        if {curve.probe.TEST for curve in curves} != {trial.probe.TEST for trial in trials}:
             raise LabFailed("; ".join(failed))
+        self.warn(f"{line}. It is left out" for line in failed)
         for curve in (curve for curve in curves if curve.edge_share > MOST_AT_AN_EDGE):
             share = f"{100 * curve.edge_share:.0f} % of the soil's yielding"
             self.warn([f"under the {curve.probe.label}, {share} is at the floor or the walls"])

@@ -38,10 +38,11 @@ class Vocabulary:
         """In SI units; NaN where a cell is empty."""
         known = {heading: meaning for heading in sheet.headings if (meaning := self.meaning(heading))}
         rows = sheet.with_plain_numbers(list(known))
-        columns = {
-            name: scale * np.array([_number(row.get(heading), problems) for row in rows])
-            for heading, (name, scale) in known.items()
-        }
+        columns = {}
+        for heading, (name, scale) in known.items():
+            # A cell with its own per cent sign has been read as a share already.
+            is_share = [heading in row and row[heading].text.endswith(("%", "％")) for row in sheet.rows]
+            columns[name] = np.where(is_share, 1.0, scale) * [_number(row.get(heading), problems) for row in rows]
         if len(columns) < len(known):
             problems.append(sheet.place.problem("has two columns of the same quantity; keep one"))
         return columns

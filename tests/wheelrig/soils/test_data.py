@@ -63,7 +63,8 @@ def test_a_wheel_at_two_loads_with_gaps(read):
         ("drive_torque", 50, [0.2], [3]),
         ("drive_torque", 200, [0.2], [9]),
     ]
-    assert read("slip (%),pull\n20,30\n").series[0].measured.tolist() == [0.3]
+    (pull,) = read("slip (%),pull\n20,30\n40 %,50\n").series
+    assert (pull.x.tolist(), pull.measured.tolist()) == ([0.2, 0.4], [0.3, 0.5])
 
 
 def test_the_rashid_data_as_published(shared):

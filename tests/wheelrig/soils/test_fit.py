@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import wheelrig
-from wheelrig.soils import lab
+from wheelrig.soils import lab, models
 from wheelrig.soils.apparatus import Curve, Trial, run_trials
 from wheelrig.soils.probes import Plate, Ring
 
@@ -100,9 +100,27 @@ def test_crm_gives_back_its_friction_and_cohesion(spec_file, soil_command, tmp_p
     done = soil_command(
         "fit", path, "plate.csv", "shear.csv", "--ring", "80:200mm", "--fit", "friction,cohesion", *wrong
     )
-    print(done.out)
+    assert done.status == 0, done.err
     found = summary(tmp_path / "out/crm-soil-fit")
     assert found["values"] == pytest.approx({"friction_angle": 31, "cohesion": 2000}, rel=0.05)
+    assert found["ci95"]["friction_angle"][0] < 31 < found["ci95"]["friction_angle"][1]
+
+
+def test_a_fitted_crm_soil_is_written_as_a_laboratory_gives_it(spec_file, soil_command, tmp_path, monkeypatch):
+    def cohesive_rings(trials, *_):
+        travel_m = np.linspace(0, 0.07, 9)
+        strengths_pa = [trial.spec.terrain.soil.soil_properties.cohesion_coefficient for trial in trials]
+        return [
+            Curve(trial.probe, travel_m, np.full(9, each)) for trial, each in zip(trials, strengths_pa, strict=True)
+        ]
+
+    monkeypatch.setattr(models, "run_trials", cohesive_rings)
+    write_curves(tmp_path, [Curve(Ring(0, 0, 2e3, 0), np.linspace(0.01, 0.06, 6), np.full(6, 900))], noise=0)
+    done = soil_command("fit", "grc-1", "shear.csv", "--ring", "0.1:0.3", "--fit", "cohesion")
+    assert done.status == 0 and "reads low" in done.out
+    edited = ["terrain=out/grc-1-soil-fit/terrain.yaml", SOIL + "friction_angle=45"]
+    soil = wheelrig.load(spec_file("CRM"), edited).terrain.soil.soil_properties
+    assert (soil.density, soil.mu_fric_s, soil.cohesion_coefficient) == pytest.approx((1730, 1, 900), rel=0.01)
 
 
 @pytest.fixture
@@ -117,6 +135,21 @@ def test_to_scm_finds_the_laws_of_its_tests_and_its_terrain_runs(soil_by_the_boo
     assert {key: getattr(spec.terrain.scm, key) for key in LOAM} == pytest.approx(LOAM, rel=0.01)
     result = wheelrig.run(spec, arch="cpu", threads=1)
     assert result.channels["wheel_force_z"][-30:].mean() == pytest.approx(200, rel=0.05)
+
+
+def test_a_failed_ring_is_left_out_unless_all_fail(spec_file, soil_command, monkeypatch):
+    def sinking_over_20_kpa(trials, *_):
+        curves = book_curves([trial.probe for trial in trials])
+        return [
+            Curve(each.probe, fault="it sank") if getattr(each.probe, "pressure_pa", 0) > 2e4 else each
+            for each in curves
+        ]
+
+    monkeypatch.setattr(lab, "run_trials", sinking_over_20_kpa)
+    done = soil_command("to-scm", spec_file("CRM"))
+    assert done.status == 0 and "WARNING: the ring under 23 kPa failed: it sank" in done.out
+    done = soil_command("to-scm", spec_file("CRM"), "--pressure", "30kPa")
+    assert done.status == 3 and "the ring under 30 kPa failed" in done.err
 
 
 def test_to_scm_on_a_slippery_wheel_one_plate_and_one_ring(soil_by_the_book, spec_file, soil_command):
