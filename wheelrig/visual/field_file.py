@@ -107,7 +107,7 @@ def _extend_block(block: h5py.Group, kept: int, times_s: Array, parts: Sequence[
     own = _topology(corners)
     counted = ("NumberOfPoints", f"{own}/NumberOfCells", f"{own}/NumberOfConnectivityIds")
     # What is counted, for each set of cells in the file.
-    stored, first_point, before = np.zeros((0, 3), int), 0, None
+    stored, first_point, before = np.zeros((0, 3), int), 0, np.zeros(0, int)
     if kept:
         stored = np.column_stack([block[name][: block["Steps/PartOffsets"][kept - 1] + 1] for name in counted])
         first_point, before = block["Steps/PointOffsets"][kept - 1] + stored[-1, 0], _cells(block, kept - 1, corners)
@@ -135,7 +135,8 @@ def _extend_block(block: h5py.Group, kept: int, times_s: Array, parts: Sequence[
     if any(is_new):
         for name, rows in zip(counted, counts[is_new].T, strict=True):
             _put(block, name, len(stored), [rows], _FRAME_ROWS_IN_CHUNK)
-        _extend_cells(block, len(stored), *firsts[len(stored), 1:], list(compress(cells, is_new)))
+        _, first_cell, first_id = firsts[len(stored)]
+        _extend_cells(block, len(stored), first_cell, first_id, list(compress(cells, is_new)))
 
 
 def _extend_cells(block: h5py.Group, kept: int, first_cell: int, first_id: int, sets: Sequence[np.ndarray]) -> None:

@@ -183,7 +183,7 @@ def sheet(x_m: Array, y_m: Array, height_m: Array) -> tuple[np.ndarray, np.ndarr
 
 
 @lru_cache(maxsize=1)
-def quadrilaterals(rows: int, columns: int) -> Indices:
+def quadrilaterals(rows: int, columns: int) -> np.ndarray:
     nodes = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
     corners = nodes[:-1, :-1], nodes[1:, :-1], nodes[1:, 1:], nodes[:-1, 1:]
     return np.stack(corners, axis=-1).reshape(-1, 4)
