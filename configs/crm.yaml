@@ -33,7 +33,7 @@ terrain:
       cohesion_coefficient: 100   # Pa
     solver:
       kernel:
-        initial_spacing: 0.01     # m
+        initial_spacing: 0.0125   # m
 
 test:
   mode: TEST

@@ -26,6 +26,7 @@ class Factor(StrEnum):
     SPACING = "spacing"
     STEP = "step"
     BOX = "box"
+    VISCOSITY = "viscosity"
 
 
 def register(app: typer.Typer) -> None:
@@ -56,7 +57,7 @@ def converge(
     checkpoint_interval_s: CheckpointIntervalOption = None,
     quiet: Annotated[bool, Option("--quiet", help="Print errors only.")] = False,
 ) -> None:
-    """Vary spacing, step and box, and give each result its numerical uncertainty."""
+    """Vary spacing, step, box and viscosity, and give each result its numerical uncertainty."""
     with exit_statuses():
         from wheelrig import convergence, terrains
         from wheelrig.convergence.plan import plan_studies

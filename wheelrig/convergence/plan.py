@@ -13,7 +13,7 @@ from wheelrig.sweep.plan import load_cases
 from wheelrig.terrains import choose_steps, granular, scm, soil_model
 from wheelrig.terrains.kind import by, duration_s
 
-FACTORS = ("spacing", "step", "box")
+FACTORS = ("spacing", "step", "box", "viscosity")
 # From one spacing to the next. SPH soil costs the fourth power of it, and SCM the square.
 SPH_RATIO, SCM_RATIO = math.sqrt(2), 2.0
 BOX_RATIO = 1.5
@@ -26,7 +26,7 @@ class Level:
     """One run."""
 
     label: str
-    size: float  # what the error vanishes with: the spacing, the step, or 0 for a box taken as large enough
+    size: float  # what the error vanishes with: the spacing, step or viscosity, or 0 for a box taken as large enough
     changes: dict[str, Any]  # to the file; none in the base run
     spec: Specification
 
@@ -55,6 +55,8 @@ def plan_studies(variants: Variants, factors: Sequence[str] = (), finer: int = 1
         planners["spacing"] = lambda: _spacings(variants, base, finer)
     if base.terrain.type == "GRANULAR" or (base.terrain.type == "CRM" and soil_model.active_box_m(base)):
         planners["box"] = lambda: boxes(variants, base)
+    if base.terrain.type == "CRM" and base.terrain.soil.solver.viscosity.artificial_viscosity:
+        planners["viscosity"] = lambda: _viscosities(variants, base)
     for factor in factors:
         if factor not in planners:
             raise base.problem("terrain", f"has no {factor} to vary; allowed: {', '.join(sorted(planners))}")
@@ -131,6 +133,13 @@ def _steps(variants: Variants, base: Specification) -> list[Level]:
         changes = dict.fromkeys(keys, shortest_s / parts)
         levels.append(Level(f"{shortest_s / parts:.3g} s", shortest_s / parts, changes, _load(variants, changes)))
     return levels
+
+
+def _viscosities(variants: Variants, base: Specification) -> list[Level]:
+    """Doubling it shows the same slope as halving it, through half the noise."""
+    given = base.terrain.soil.solver.viscosity.artificial_viscosity
+    changes = {"terrain.crm.solver.viscosity.artificial_viscosity": 2 * given}
+    return [Level(f"{2 * given:g}", 2 * given, changes, _load(variants, changes)), Level(f"{given:g}", given, {}, base)]
 
 
 def _load(variants: Variants, changes: dict[str, Any]) -> Specification:

@@ -10,12 +10,14 @@ from wheelrig.spec import Specification
 from wheelrig.terrains import soil_model
 from wheelrig.terrains.kind import by
 
-# Of the plastic work, next to the faces of the box, the floor, or a pair of walls.
+# docs/verdict.md gives the measured effects from which these limits come.
+# Of the plastic work, next to a pair of the box's faces or to the floor; and next to walls, which confine far more.
 MOST_AT_AN_EDGE = GROWTH_SHARE
+MOST_AT_WALLS = 0.005
 # Of all work that the soil dissipates.
-MOST_VISCOUS = 0.1
+MOST_VISCOUS = 0.08
 # Of the particles that touch the wheel.
-MOST_BURIED = 0.01
+MOST_BURIED = 0.02
 # Less work than sinks the load by this many spacings is only the bed ringing; shares are of at least that.
 LEAST_WORK_SPACINGS = 0.1
 
@@ -35,14 +37,15 @@ def checks(spec: Specification, found: Findings, depth_m: float) -> dict[str, Ch
     for (side, walls), share in zip(_WALLS.items(), (of_work * found.wall_shares).tolist(), strict=True):
         remedy = f"raise `terrain.patch.{side}`" + ", or end the run before the wheel nears one" * (side == "length")
         finding = f"{_percent(share)} of the soil's yielding is at the {walls}"
-        checks[f"bed_{side}"] = Check.of(share <= MOST_AT_AN_EDGE, share, finding, remedy)
+        limit = MOST_AT_AN_EDGE if side == "depth" else MOST_AT_WALLS
+        checks[f"bed_{side}"] = Check.of(share <= limit, share, finding, remedy)
     checks["soil_in_wheel"] = _buried(spec, found.most_buried, max(depth_m, spacing_m), spacing_m)
     share = found.viscous_work_j / max(found.plastic_work_j + found.viscous_work_j, least_j)
     checks["artificial_viscosity"] = Check.of(
         share <= MOST_VISCOUS,
         share,
         f"artificial viscosity takes {_percent(share)} of the work done on the soil",
-        "it acts as strength, so lower `artificial_viscosity`, or else the spacing or `Young_modulus`",
+        "it acts as strength, so lower `artificial_viscosity`; `wheelrig converge` measures its effect",
     )
     return checks
 
@@ -76,7 +79,7 @@ def _buried(spec: Specification, count: int, depth_m: float, spacing_m: float) -
     arc_m = 2 * radius_m * math.acos(max(1 - depth_m / radius_m, 0))
     share = count * spacing_m**2 / (arc_m * sum(each.wheel.width_m for each in spec.wheels))
     finding = f"up to {count} particles were inside the wheel, {_percent(share)} of those that touch it"
-    remedy = "the soil is too soft to be kept out, so raise `Young_modulus`, or use PPST in `shifting_method`"
+    remedy = "the soil is too soft to be kept out, so raise `Young_modulus`"
     return Check.of(share <= MOST_BURIED, count, finding if count else "no soil was inside the wheel", remedy)
 
 

@@ -15,6 +15,7 @@ from wheelrig.terrains import choose_steps, soil_model
 
 CONFIGS = Path(__file__).parents[3] / "configs"
 SPACING = "terrain.solver.kernel.initial_spacing"
+NO_VISCOSITY = "terrain.solver.viscosity.artificial_viscosity=0"
 CONSTANT = ["test.slip_angle=null"]
 QUICK_SCM = ["simulation.end_time=2", "rig.model.parameters.grouser_count=0", "terrain.scm.grid_spacing=0.02"]
 
@@ -37,10 +38,10 @@ def command(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "overrides", "counts"),
     [
-        ("crm", [], {"spacing": 3, "step": 2, "box": 2}),
-        ("crm", ["coupling.crm.active_domain.type=NONE"], {"spacing": 3, "step": 2}),
-        ("crm", ["terrain.solver.integration.time_step=1e-5"], {"spacing": 3, "step": 2, "box": 2}),
-        ("crm", ["simulation.time_step=5e-3"], {"spacing": 3, "step": 2, "box": 2}),
+        ("crm", [], {"spacing": 3, "step": 2, "box": 2, "viscosity": 2}),
+        ("crm", ["coupling.crm.active_domain.type=NONE", NO_VISCOSITY], {"spacing": 3, "step": 2}),
+        ("crm", ["terrain.solver.integration.time_step=1e-5"], {"spacing": 3, "step": 2, "box": 2, "viscosity": 2}),
+        ("crm", ["simulation.time_step=5e-3"], {"spacing": 3, "step": 2, "box": 2, "viscosity": 2}),
         ("scm", [], {"spacing": 3, "step": 3}),
         ("granular", [], {"step": 2, "box": 2}),
         ("rigid_wheel", CONSTANT, {"step": 3}),
@@ -85,7 +86,7 @@ def test_what_cannot_be_studied_is_refused_at_once(command, name, overrides, opt
 
 def test_a_dry_run_gives_the_cost_and_writes_nothing(command):
     result = command("crm_fine", [], "--dry-run")
-    assert result.exit_code == 0 and "Cost: 5 runs" in result.output and not Path("out").exists()
+    assert result.exit_code == 0 and "Cost: 6 runs" in result.output and not Path("out").exists()
 
 
 def test_a_study_holds_a_far_finer_run_and_is_not_computed_twice(command):
