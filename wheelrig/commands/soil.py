@@ -90,8 +90,10 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier resul
 
 def register(app: typer.Typer) -> None:
     soil = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-    for name, command in {"list": list_soils, "test": test, "to-scm": to_scm, "fit": fit}.items():
-        soil.command(name)(command)
+    soil.command("list")(list_soils)
+    soil.command()(test)
+    soil.command()(to_scm)
+    soil.command()(fit)
     app.add_typer(soil, name="soil", help="Get a soil from its name or from measurements, and test it.")
 
 

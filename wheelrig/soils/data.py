@@ -242,7 +242,7 @@ class _Reading:
                 message = f"has a {name} of over {LONGEST_M:g} m; if it is in millimetres, head it `{name} (mm)`"
                 self._refuse_rows(np.abs(column) > LONGEST_M, message)
 
-    def _refuse_rows(self, wrong: Array, message: str) -> None:
+    def _refuse_rows(self, wrong: np.ndarray, message: str) -> None:
         if wrong.any():
             line = next(iter(self._sheet.rows[wrong.argmax()].values())).place.line
             raise SpecError([Place(self._sheet.place.source, line).problem(message)])

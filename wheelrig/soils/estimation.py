@@ -83,7 +83,7 @@ def estimate(
     parameters: Sequence[Parameter],
     start: Sequence[float],
     errors_of: Errors,
-    curve_of_point: Array,
+    curve_of_point: np.ndarray,
     method: Method,
     progress: Callable[[int, Array, float], None] = lambda *_: None,
 ) -> Estimate:
@@ -179,7 +179,7 @@ def _better(
     return None
 
 
-def _covariance(slopes: Array, errors: Array, curve_of_point: Array, noise: Array) -> tuple[Array, Array]:
+def _covariance(slopes: Array, errors: Array, curve_of_point: np.ndarray, noise: Array) -> tuple[Array, Array]:
     """In strides; and each parameter's standard error if the others were known."""
     points, count = slopes.shape
     variance = max(errors @ errors / (points - count), LEAST_ERROR**2)
@@ -202,9 +202,9 @@ def _undetermined(
     parameters: Sequence[Parameter], strides: Array, widening: Array, correlation: Array
 ) -> Iterator[str]:
     pairs = set()
-    for index in np.flatnonzero(strides > 1):
+    for index in np.flatnonzero(strides > 1).tolist():
         others = np.abs(correlation[index]) - np.eye(len(parameters))[index]
-        pair = tuple(sorted((index, others.argmax())))
+        pair = tuple(sorted((index, int(others.argmax()))))
         if len(parameters) == 1 or widening[index] < CONFOUNDED or strides[index] > CONFOUNDED * widening[index]:
             yield f"the data fix {parameters[index].key} only loosely; add data that depend on it, or do not fit it"
         elif pair not in pairs:

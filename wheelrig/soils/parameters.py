@@ -100,7 +100,8 @@ def changes(spec: Specification, values: Mapping[str, float]) -> dict[str, Any]:
     if spec.terrain.type == "SCM":
         return {f"terrain.scm.{key}": value for key, value in values.items()}
     given = spec.terrain.soil.soil_properties
-    soil = _in_both_spellings(spec) | dict(values)
+    soil = _in_both_spellings(spec)
+    soil.update(values)
     friction = soil["mu_fric_s"]
     if values.keys() & _FOLLOWING["friction_angle"] or (
         given.friction_angle is None and not values.keys() & _FOLLOWING
@@ -121,7 +122,7 @@ def _in_both_spellings(spec: Specification) -> dict[str, Any]:
     """A soil that was given by its coefficients gets the angle and cohesion that a shear box would measure on it."""
     given = spec.terrain.soil.soil_properties
     friction = (given.mcc_M or 0.0) / math.sqrt(3) if given.rheology_model == "MCC" else given.mu_fric_s
-    soil = {"friction_angle": math.degrees(math.atan(friction)), "friction_test": FRICTION_TEST}
+    soil: dict[str, Any] = {"friction_angle": math.degrees(math.atan(friction)), "friction_test": FRICTION_TEST}
     soil |= given.model_dump(exclude_none=True)
     per_pascal = cone(math.radians(soil["friction_angle"]), 1.0, soil["friction_test"])[1]
     return {"cohesion": given.cohesion_coefficient / per_pascal} | soil

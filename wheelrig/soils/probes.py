@@ -10,7 +10,7 @@ import numpy as np
 from coupling.interface import Array
 
 CONE_APEX_DEG = 30.0
-# A probe that is fewer particles wide reads low; at half as many, a cone reads half.
+# A probe that is fewer particles wide reads low; at half as many, a cone reads half or far less.
 FAIR_SPACINGS = 8
 
 # Positions (N, 3) and volumes (N,).

@@ -28,7 +28,7 @@ def fit_laws(curves: Sequence[Curve]) -> Fit:
     ]
     plates = [each for each in series if isinstance(each.probe, Plate)]
     rings = [each for each in series if each not in plates]
-    start = {}
+    start: dict[str, float] = {}
     if plates:
         modulus = np.mean([each.measured[-1] / each.x[-1] ** 0.5 for each in plates])
         start |= {"Bekker_Kphi": float(modulus), "Bekker_n": 0.5} | ({"Bekker_Kc": 0.0} if len(plates) > 1 else {})
