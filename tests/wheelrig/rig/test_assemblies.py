@@ -389,3 +389,15 @@ def test_the_bogie_example_on_sph_soil(backend):
     late = {name: values[out["time"] > 2.5].mean() for name, values in out.items()}
     assert late["wheel_force_z"] == pytest.approx(14 * 9.81, rel=0.03)
     assert late["rear.force_z"] > late["front.force_z"] > 0
+
+
+@pytest.mark.long
+def test_the_bogie_example_on_spheres(backend):
+    grains = "{radius: 0.012, density: 2600, friction: 0.7, cohesion: 500, Young_modulus: 2e7}"
+    bed = f"terrain={{type: GRANULAR, patch: {{length: 1.2, width: 0.3, depth: 0.1}}, granular: {grains}}}"
+    (out,) = finish(Simulation([example("bogie", bed, "simulation.end_time=3")], backend.arch, 1))
+    late = {name: values[out["time"] > 1.5].mean() for name, values in out.items()}
+    assert late["wheel_force_z"] == pytest.approx(14 * 9.81, rel=0.03)
+    # About the pivot, 0.1 m above the hubs, the beam is balanced by the pull, the motors' torque and the two loads.
+    moment_n_m = late["drive_torque"] + 0.1 * late["wheel_force_x"]
+    assert late["rear.force_z"] - late["front.force_z"] == pytest.approx(moment_n_m / 0.25, rel=0.15)
