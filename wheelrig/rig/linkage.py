@@ -76,8 +76,13 @@ def _placed(spec: Specification, key: str) -> Iterator[None]:
         raise spec.problem(f"{PARAMETERS}.{key}", str(error)) from error
 
 
+def _links(spec: Specification, given: mechanism.MechanismParameters) -> list[set[str]]:
+    """The names at the ends of each joint and force element."""
+    return [{getattr(part, end) for end in _ENDS} for part in (*given.joints.values(), *spec.force_elements.values())]
+
+
 def _check_names(spec: Specification, given: mechanism.MechanismParameters) -> None:
-    held = {getattr(part, end) for part in (*given.joints.values(), *spec.force_elements.values()) for end in _ENDS}
+    held = {name for link in _links(spec, given) for name in link}
     refusals: list[SpecError] = []
     for name, body in given.bodies.items():
         if name in _RESERVED or name in given.wheels:
@@ -94,7 +99,7 @@ def _check_names(spec: Specification, given: mechanism.MechanismParameters) -> N
 
 def _riding(spec: Specification, given: mechanism.MechanismParameters) -> set[str]:
     """The chassis, the wheels, and the bodies that joints or force elements tie to them."""
-    links = [{part.body1, part.body2} for part in (*given.joints.values(), *spec.force_elements.values())]
+    links = _links(spec, given)
     riding = {"chassis", "wheel", "hub", *given.wheels}
     loose = {name for name, body in given.bodies.items() if not body.fixed}
     while tied := {name for link in links if link & riding for name in (loose - riding) & link}:
