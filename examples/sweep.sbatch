@@ -16,12 +16,17 @@
 
 python -m wheelrig "$@" --resume &
 simulation=$!
-trap 'out_of_time=1; kill -USR1 $simulation' USR1
+trap 'signalled=1 out_of_time=1; kill -USR1 $simulation' USR1
 # On pre-emption Slurm requeues the job by itself, and on scancel it must not be requeued.
-trap 'kill -TERM $simulation' TERM
+trap 'signalled=1; kill -TERM $simulation' TERM
 
 # A signal ends `wait` early, while the checkpoint is still being written.
-until wait $simulation; status=$?; ! kill -0 $simulation 2>/dev/null; do :; done
+signalled=1
+while [[ $signalled ]]; do
+    signalled=
+    wait $simulation
+    status=$?
+done
 
 # Status 4 means interrupted and resumable.
 if [[ $status == 4 && -n ${out_of_time:-} ]]; then

@@ -70,7 +70,7 @@ def sweep(
         int | None, Option("--batch-size", min=1, metavar="N", help="The most cases in a batch. Default: what suits.")
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Compute every case again.")] = False,
-    resume: Annotated[bool, Option("--resume", help="Accepted; a sweep always goes on where it stopped.")] = False,
+    resume: Annotated[bool, Option("--resume", help="A sweep always goes on; with this, despite --overwrite.")] = False,
     max_wall_time_s: MaxWallTimeOption = None,
     checkpoint_interval_s: CheckpointIntervalOption = None,
     quiet: Annotated[bool, Option("--quiet", help="Print errors only.")] = False,
@@ -127,6 +127,7 @@ def sweep(
             batch_size=batch_size,
             slurm=slurm,
             overwrite=overwrite,
+            resume=resume,
             max_wall_time_s=max_wall_time_s,
             checkpoint_interval_s=checkpoint_interval_s,
             quiet=quiet,
@@ -167,7 +168,7 @@ def carry_out(context: typer.Context, plan: "Plan", out_dir: Path | None, **opti
 def check_plan(path: Path, plan: "Plan", lines_of: Callable[["Specification"], list[str]]) -> bool:
     """Print what `check` says of the first case, and every fault of any. True if there is none."""
     from wheelrig.sweep.packing import groups_of
-    from wheelrig.sweep.results import MOST_LISTED
+    from wheelrig.sweep.troubles import MOST_LISTED
 
     lines: list[str] = []
     faults = []

@@ -78,9 +78,9 @@ class Variants:
         self._memory = _Memory()
 
     def load(self, changes: Sequence[Override] = ()) -> Specification:
-        """The file with its common overrides, and then these."""
+        """The file with its common overrides, and then these. A section that is replaced keeps the keys set in it."""
         root, problems = self._root.copy(), list(self.problems)
-        overrides = [Override(path, node.copy()) for path, node in (*self.overrides, *changes)]
+        overrides = [Override(path, node.copy()) for path, node in setting.combined(self.overrides, changes)]
         loading = _Loading(root, problems, self._memory)
         loading.gather(overrides)
         spec = loading.check(self._data_dir)

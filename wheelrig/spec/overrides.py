@@ -1,7 +1,7 @@
 """`--set KEY=VALUE`: values that replace those in the files."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,6 +51,16 @@ def parse(overrides: Overrides, problems: list[Problem]) -> list[Override]:
         except SpecError as error:
             problems += error.problems
     return parsed
+
+
+def combined(common: Sequence[Override], changes: Sequence[Override]) -> list[Override]:
+    """In an order in which no section among the `changes` wipes out a key that is given within it."""
+    sections = {change.path for change in changes if change.node.value is not None}
+    first, within = [], []
+    for override in common:
+        is_within = any(override.path[:depth] in sections for depth in range(1, len(override.path)))
+        (within if is_within else first).append(override)
+    return first + sorted([*within, *changes], key=lambda override: len(override.path))
 
 
 def is_key(text: str) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from compute import BackendError
 from wheelrig import runner
 from wheelrig.checkpoints.checkpoint import CheckpointError
+from wheelrig.checkpoints.identity import fingerprint, identity_of
 from wheelrig.output.folder import OutputError
 from wheelrig.output.result import Result
 from wheelrig.running.memory import TooLarge
@@ -22,6 +23,7 @@ Outcomes = dict[str, Result | str]
 Say = Callable[[str], None]
 
 _CANNOT_WRITE = "cannot write the results"
+_CHANGED = "its mesh or bed has changed since the sweep began; give the command again"
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class Batch:
 
 def run_batch(batch: Batch, settings: Settings) -> Outcomes:
     """What stops a whole batch is traced to its case by halving. Only what would stop every batch is raised."""
+    # Its result would be kept under the name of what it no longer is.
+    if changed := {case.name: _CHANGED for case in batch.cases if _has_changed(case, settings.tolerance)}:
+        others = [case for case in batch.cases if case.name not in changed]
+        return (run_batch(Batch(others, batch.threads), settings) if others else {}) | changed
     try:
         results = _attempt(batch, settings)
         outcomes: Outcomes = {result.name: result for result in results}
@@ -73,13 +79,17 @@ def run_batch(batch: Batch, settings: Settings) -> Outcomes:
     return outcomes
 
 
+def _has_changed(case: Case, tolerance: float | None) -> bool:
+    return case.spec is not None and fingerprint(identity_of(case.spec, tolerance)) != case.fingerprint
+
+
 def _attempt(batch: Batch, settings: Settings) -> list[Result]:
     if (left_s := settings.deadline_s - time.time()) <= 0:
         raise KeyboardInterrupt
     # A checkpoint is found by the names of its cases, in their order.
     cases = sorted(batch.cases, key=lambda case: case.name)
     if settings.folder and not batch.resume:
-        store.drop_checkpoints(cases, settings.folder)
+        store.start_afresh(cases, settings.folder)
     results = runner.run_batch(
         [case.spec for case in cases if case.spec],
         settings.folder,

@@ -1,14 +1,13 @@
-"""One case of a sweep, and the name by which it is found again."""
+"""One case of a sweep."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import Any, Literal
 
 from coupling.interface import Array
-from wheelrig import __version__
-from wheelrig.checkpoints.identity import fingerprint, identity_of
 from wheelrig.output.folder import CHANNELS_FILE
 from wheelrig.output.result import Result
 from wheelrig.output.samples import read_channels
@@ -16,7 +15,7 @@ from wheelrig.spec import Specification
 
 Status = Literal["completed", "failed", "invalid", "unfinished"]
 
-_NAME_LETTERS = 12
+_MOST_RANGES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +30,8 @@ class Case:
     reason: str = ""
     result: Result | None = field(default=None, repr=False)
     batch_key: Hashable = field(default=None, repr=False)
+    number: int = 0  # its row in the table, from 1
+    fingerprint: str = field(default="", repr=False)  # of its specification and files, when the sweep began
 
     def mean(self, channel: str) -> float:
         """The steady mean; NaN unless the case completed and has a steady state."""
@@ -51,6 +52,10 @@ class Case:
         return read_channels(self.result.folder / CHANNELS_FILE)
 
 
-def name_of(spec: Specification, tolerance: float | None) -> str:
-    """It stands for all that decides the result, the content of meshes and beds included."""
-    return fingerprint(identity_of(spec, tolerance) | {"wheelrig": __version__})[:_NAME_LETTERS]
+def numbered(numbers: Iterable[int]) -> str:
+    """`case 3`, or `cases 1-4, 7`."""
+    ordered = sorted(numbers)
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0])]
+    ranges = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:_MOST_RANGES])
+    more = sum(map(len, runs[_MOST_RANGES:]))
+    return f"{'cases' if ordered[1:] else 'case'} {ranges}" + f" and {more:,} more" * bool(more)

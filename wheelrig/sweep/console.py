@@ -7,7 +7,8 @@ from rich.table import Table
 
 from wheelrig.output.console import Screen
 from wheelrig.sweep.curves import PULL_OVER_LOAD, Curve, Curves, short_key
-from wheelrig.sweep.results import MOST_LISTED, TABLE_FILE, Sweep
+from wheelrig.sweep.results import Sweep
+from wheelrig.sweep.troubles import MOST_LISTED
 
 MOST_ROWS = 40
 # Each column's quantity, and its factor from SI.
@@ -26,16 +27,11 @@ def show_sweep(screen: Screen, sweep: Sweep, has_measured_points: bool) -> None:
         for curve in sweep.curves.curves:
             screen.print(_table(sweep.curves, curve))
     screen.say(f"{name}: {text}" for name, text in sweep.headline_texts().items())
-    troubles = sweep.troubles()
-    screen.say(troubles[:MOST_LISTED], style="yellow")
-    if len(troubles) > MOST_LISTED:
-        screen.say([f"... and {len(troubles) - MOST_LISTED:,} more, in {TABLE_FILE}"], style="yellow")
+    screen.say(sweep.troubles(), style="yellow")
     if has_measured_points and sweep.curves.convention is None:
         screen.say(["The measured points are not drawn, since the slip does not vary"], style="yellow")
     if sweep.folder:
         screen.say([f"Results are in {sweep.folder}"])
-        if sweep.counts["unfinished"]:
-            screen.say(["Give the same command again to go on."])
 
 
 def _table(curves: Curves, curve: Curve) -> Table:

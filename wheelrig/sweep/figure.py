@@ -4,13 +4,18 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from coupling.interface import Array
 from wheelrig.sweep.curves import PULL_OVER_LOAD, Curves, printable
 from wheelrig.sweep.measured import Measured
 from wheelrig.sweep.slip import converted
+from wheelrig.sweep.troubles import caveats, failed_checks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from wheelrig.sweep.results import Sweep
 
 # Each panel's label, and the factor from SI to its unit.
 _PANELS = {
@@ -22,46 +27,62 @@ _PANELS = {
 # Colours repeat beyond this, so a legend would mislead.
 MOST_CURVES_IN_LEGEND = 10
 MOST_POINTS_WITH_MARKERS = 50
+_WARNING_COLOUR = "#b34700"
+_HOLLOW: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 5.5, "markerfacecolor": "white", "zorder": 3}
 
 
-def draw(path: Path, title: str, curves: Curves, measured: Measured | None) -> None:
+def draw(path: Path, sweep: "Sweep", measured: Measured | None) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
+    curves = sweep.curves
+    doubtful = {number for number, case in enumerate(sweep.cases, 1) if failed_checks(case)}
     with rc_context({"text.parse_math": False, "text.usetex": False}):
         figure = Figure(figsize=(9, 6.6), layout="constrained")
-        panels = dict(zip(_PANELS, figure.subplots(2, 2, sharex=True).flat, strict=True))
-        handles = [_draw_panel(axes, quantity, curves, measured) for quantity, axes in panels.items()]
+        plots = figure.subfigures()
+        panels = dict(zip(_PANELS, plots.subplots(2, 2, sharex=True).flat, strict=True))
+        handles = [_draw_panel(axes, quantity, curves, doubtful, measured) for quantity, axes in panels.items()]
         entries = {label: handle for panel in handles for label, handle in panel.items()}
         crowded = len(curves.curves) > MOST_CURVES_IN_LEGEND
         shown = f"{len(curves.curves):,} curves, as points" if crowded else "steady means with 95 % intervals"
-        figure.suptitle(f"{printable(title)}: {shown}")
+        figure.suptitle(f"{printable(sweep.name)}: {shown}")
+        if notes := [f"{heading}: {text}" for heading, text in caveats(sweep.cases).items()]:
+            notes[0] += ", drawn hollow" * any(doubtful.intersection(curve.numbers) for curve in curves.curves)
+            plots.suptitle("\n".join(textwrap.fill(note, 110) for note in notes), size="medium", color=_WARNING_COLOUR)
         if len(entries) > 1 or (entries and crowded):
             labels = [textwrap.fill(printable(label), 60, max_lines=3) for label in entries]
             figure.legend(list(entries.values()), labels, loc="outside lower center", ncols=2, frameon=False)
         figure.savefig(path, dpi=100, format="png")
 
 
-def _draw_panel(axes: "Axes", quantity: str, curves: Curves, measured: Measured | None) -> dict[str, Any]:
-    """Returns the legend's entries."""
+def _draw_panel(
+    axes: "Axes", quantity: str, curves: Curves, doubtful: set[int], measured: Measured | None
+) -> dict[str, Any]:
+    """The cases with the `doubtful` numbers are hollow. Returns the legend's entries."""
     y_label, scale = _PANELS[quantity]
     entries: dict[str, Any] = {}
     if len(curves.curves) > MOST_CURVES_IN_LEGEND:
-        x = [x for curve in curves.curves for x in curve.x]
-        axes.plot(x, [scale * y for curve in curves.curves for y in curve.shown(quantity)[0]], ".", alpha=0.4)
+        x = np.concatenate([curve.x for curve in curves.curves])
+        y = scale * np.concatenate([curve.shown(quantity)[0] for curve in curves.curves])
+        hollow = np.array([number in doubtful for curve in curves.curves for number in curve.numbers])
+        axes.plot(x[~hollow], y[~hollow], ".", color="C0", alpha=0.4)
+        axes.plot(x[hollow], y[hollow], color="C0", alpha=0.4, **_HOLLOW)
     else:
-        for curve in curves.curves:
+        for index, curve in enumerate(curves.curves):
             mean, ci95 = curve.shown(quantity)
             sparse = len(curve.x) <= MOST_POINTS_WITH_MARKERS
             entries[curve.label or "simulated"] = axes.errorbar(
                 curve.x,
                 scale * mean,
                 scale * ci95,
+                color=f"C{index}",
                 marker="o" if sparse else "",
                 markersize=4,
                 linestyle="" if curves.x_label == "case" else "-",
                 capsize=3 * sparse,
             )
+            hollow = np.array([number in doubtful for number in curve.numbers])
+            axes.plot(curve.x[hollow], scale * mean[hollow], color=f"C{index}", **_HOLLOW)
     if measured and curves.convention and (points := _measured(measured, quantity, curves)) is not None:
         slip = converted(measured.slip, measured.convention, curves.convention)
         (entries[f"measured ({measured.name})"],) = axes.plot(slip, scale * points, "ks", fillstyle="none", ms=5)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from wheelrig.batching import batch_key
+from wheelrig.checkpoints.identity import fingerprint, identity_of
 from wheelrig.spec import SpecError, files
 from wheelrig.spec.loader import Variants
 from wheelrig.spec.overrides import Override, Overrides, from_python, path_of
@@ -18,9 +19,11 @@ from wheelrig.spec.tree import Node
 from wheelrig.spec.validation import validate
 from wheelrig.sweep import axes, designs
 from wheelrig.sweep.axes import Axis, Vary
-from wheelrig.sweep.case import Case, name_of
+from wheelrig.sweep.case import Case
 from wheelrig.sweep.designs import Design, Designs
 from wheelrig.sweep.measured import Measured, read_measured
+from wheelrig.sweep.naming import name_of
+from wheelrig.terrains.beds import initial_bed
 
 PathLike = str | os.PathLike[str]
 
@@ -76,18 +79,21 @@ def load_cases(
 ) -> tuple[list[Case], list[Problem]]:
     """A case for each design, and what is wrong with the invalid ones."""
     cases, problems = [], list[Problem]()
-    for design in wanted:
+    for number, design in enumerate(wanted, 1):
         inputs = {key: axes.typed(axes.written(node)) for key, node in design.values.items()}
         try:
             spec = variants.load([Override(path_of(key), node) for key, node in design.values.items()])
             key = batch_key(spec)
+            initial_bed(spec)
         except SpecError as error:
             problems += error.problems
-            cases.append(Case(inputs, design.labels, status="invalid", reason=str(error)))
+            cases.append(Case(inputs, design.labels, status="invalid", reason=str(error), number=number))
         else:
             # Each plot would cost more than a light case does, and a changed title is no reason to run again.
             spec = spec.model_copy(update={"plots": None})
-            cases.append(Case(inputs, design.labels, spec, name_of(spec, tolerance), batch_key=key))
+            proof = fingerprint(identity_of(spec, tolerance))
+            name = name_of(spec, proof)
+            cases.append(Case(inputs, design.labels, spec, name, batch_key=key, number=number, fingerprint=proof))
     return cases, problems
 
 

@@ -3,6 +3,7 @@
 import csv
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import count
@@ -15,14 +16,14 @@ from wheelrig.spec import dump
 from wheelrig.sweep.case import Case
 from wheelrig.sweep.curves import QUANTITIES, Curves, Headline, curves_of, headlines
 from wheelrig.sweep.measured import Measured
-from wheelrig.sweep.table import Table, as_csv, table_of, warnings_of
+from wheelrig.sweep.table import Table, as_csv, table_of
+from wheelrig.sweep.troubles import MOST_LISTED, caveats, failure_lines, warning_lines
 
 FORMAT_VERSION = 1
 SUMMARY_FILE = "sweep.json"
 TABLE_FILE = "sweep.csv"
 FIGURE_FILE = "sweep.png"
 CASES_FOLDER = "cases"
-MOST_LISTED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,17 +62,16 @@ class Sweep:
         return texts
 
     def troubles(self) -> list[str]:
-        """A line for each case that failed, is invalid or has a warning."""
-        lines = []
-        for number, case in enumerate(self.cases, 1):
-            if case.status in ("failed", "invalid"):
-                lines.append(f"Case {number} {'is ' * (case.status == 'invalid')}{case.status}: {case.reason}")
-        warned = [(number, warnings_of(case)) for number, case in enumerate(self.cases, 1)]
-        return lines + [f"WARNING, case {number}: {'; '.join(warnings)}" for number, warnings in warned if warnings]
+        """Why cases failed or are invalid, and then the warnings."""
+        return failure_lines(self.cases) + warning_lines(self.cases)
 
 
-def write_summary(sweep: Sweep, folder: Path) -> None:
-    """It also marks the folder as a sweep's."""
+def mark(name: str, folder: Path) -> None:
+    """As the folder of a sweep that has no results yet."""
+    _write_summary(Sweep(name, [], slip_limit=0.0), folder)
+
+
+def _write_summary(sweep: Sweep, folder: Path) -> None:
     entries = {
         "format_version": FORMAT_VERSION,
         "name": sweep.name,
@@ -83,38 +83,53 @@ def write_summary(sweep: Sweep, folder: Path) -> None:
         draft.write_text(json.dumps(entries, indent=2, allow_nan=False) + "\n", encoding="utf-8")
 
 
-def write_files(sweep: Sweep, folder: Path, measured: Measured | None, overwrite: bool) -> Path | None:
-    """Returns where an earlier table went, if it was kept."""
+def write_files(sweep: Sweep, folder: Path, measured: Measured | None) -> None:
     from wheelrig.report import write_sweep_report
     from wheelrig.sweep.figure import draw
 
     with refusing(folder):
-        aside = None if overwrite else _move_other_table_aside(sweep, folder / TABLE_FILE)
         with replacing(folder / TABLE_FILE) as draft:
             draft.write_bytes(as_csv(sweep.table))
         figures = [folder / FIGURE_FILE] if sweep.curves.curves else []
         if figures:
             with replacing(figures[0]) as draft:
-                draw(draft, sweep.name, sweep.curves, measured)
+                draw(draft, sweep, measured)
         else:
             (folder / FIGURE_FILE).unlink(missing_ok=True)
         first = next(case.spec for case in sweep.cases if case.spec)
         inputs_yaml = f"# The first valid case. The table gives what differs in the others.\n{dump(first)}"
-        write_sweep_report(folder, sweep.name, _for_the_page(sweep), figures, sweep.headline_texts(), inputs_yaml)
-    write_summary(sweep, folder)
-    return aside
+        texts = sweep.headline_texts() | caveats(sweep.cases)
+        write_sweep_report(folder, sweep.name, _for_the_page(sweep), figures, texts, inputs_yaml)
+    _write_summary(sweep, folder)
 
 
-def _move_other_table_aside(sweep: Sweep, path: Path) -> Path | None:
-    """A table that has cases which this sweep lacks is their only index, and so is kept."""
-    if not path.exists():
-        return None
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        earlier = {row.get("folder", "edited") for row in csv.DictReader(file)}
-    if earlier <= {"", *(f"{CASES_FOLDER}/{case.name}" for case in sweep.cases)}:
-        return None
-    candidates = (path.with_suffix(f".old-{number}.csv") for number in count(1))
-    return path.rename(next(candidate for candidate in candidates if not candidate.exists()))
+def clear_another_sweep(name: str, cases: Sequence[Case], folder: Path, overwrite: bool) -> Path | None:
+    """Before anything runs, so that no kill leaves the old figures to pass for new. Returns where the table went.
+
+    A table that has cases which this sweep lacks is their only index, and so is kept, with its picture.
+    """
+    from wheelrig.report import REPORT_FILE
+
+    table, figure = folder / TABLE_FILE, folder / FIGURE_FILE
+    with refusing(folder):
+        if not table.exists() or _folders_in(table) <= {"", *(f"{CASES_FOLDER}/{case.name}" for case in cases)}:
+            return None
+        mark(name, folder)
+        (folder / REPORT_FILE).unlink(missing_ok=True)
+        if overwrite:
+            figure.unlink(missing_ok=True)
+            table.unlink()
+            return None
+        candidates = (table.with_suffix(f".old-{number}.csv") for number in count(1))
+        aside = next(candidate for candidate in candidates if not candidate.exists())
+        if figure.exists():
+            figure.replace(aside.with_suffix(figure.suffix))
+        return table.rename(aside)
+
+
+def _folders_in(table: Path) -> set[str]:
+    with table.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        return {row.get("folder", "edited") for row in csv.DictReader(file)}
 
 
 def _for_the_page(sweep: Sweep) -> Table:

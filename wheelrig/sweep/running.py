@@ -26,8 +26,9 @@ from wheelrig.sweep.designs import Designs
 from wheelrig.sweep.helper import interrupt
 from wheelrig.sweep.local import run_locally
 from wheelrig.sweep.plan import PathLike, Plan, load_cases, plan_sweep
-from wheelrig.sweep.results import CASES_FOLDER, MOST_LISTED, Sweep
+from wheelrig.sweep.results import CASES_FOLDER, Sweep
 from wheelrig.sweep.slurm import Slurm, run_on_slurm
+from wheelrig.sweep.troubles import MOST_LISTED
 
 
 class Options(TypedDict, total=False):
@@ -38,6 +39,7 @@ class Options(TypedDict, total=False):
     batch_size: int | None
     slurm: Slurm | None
     overwrite: bool
+    resume: bool
     max_wall_time_s: float | None
     checkpoint_interval_s: float | None
     quiet: bool | None
@@ -94,6 +96,8 @@ def run_plan(plan: Plan, out_dir: PathLike | None = None, **options: Unpack[Opti
     run = _Run(plan.name, plan.cases, plan.tolerance, out_dir, options)
     run.screen.say(notes_of(plan))
     with run.claimed():
+        if run.folder and (aside := results.clear_another_sweep(plan.name, plan.cases, run.folder, run.overwrite)):
+            run.screen.say([f"The earlier table is now {aside}"])
         try:
             run.complete()
         except KeyboardInterrupt:
@@ -117,10 +121,12 @@ def notes_of(plan: Plan) -> list[str]:
 
 def _conclude(plan: Plan, run: "_Run") -> Sweep:
     sweep = Sweep(plan.name, run.cases(), plan.slip_limit, run.folder)
-    if run.folder and (aside := results.write_files(sweep, run.folder, plan.measured, run.overwrite)):
-        run.screen.say([f"The earlier table is now {aside}"])
+    if run.folder:
+        results.write_files(sweep, run.folder, plan.measured)
     if not run.screen.quiet:
         show_sweep(run.screen, sweep, plan.measured is not None)
+    if run.folder and sweep.counts["unfinished"]:
+        run.screen.say([f"To go on, give the same command again{', with --resume' * run.forgets}."])
     return sweep
 
 
@@ -136,6 +142,8 @@ class _Run:
             raise ValueError("Slurm needs an out_dir that every node can reach")
         self.folder = None if out_dir is None else Path(out_dir) / name
         self.overwrite = options.get("overwrite", False)
+        # A job that is requeued repeats its command, which must not undo what it has done.
+        self.forgets = self.overwrite and not options.get("resume")
         self.screen = Screen(quiet=out_dir is None if (quiet := options.get("quiet")) is None else quiet)
         self._settings = Settings(
             folder=self.folder / CASES_FOLDER if self.folder else None,
@@ -157,18 +165,19 @@ class _Run:
                 has_a_run = summary_in(self.folder)
                 self.folder.mkdir(exist_ok=True)
                 if not (self.folder / results.SUMMARY_FILE).exists():
-                    results.write_summary(Sweep(self._name, [], slip_limit=0.0), self.folder)
+                    results.mark(self._name, self.folder)
                 if has_a_run and (aside := make_room(self.folder, self.overwrite)):
                     self._say(f"The earlier result is now in {aside}")
             yield
 
     def complete(self) -> None:
         folder = self._settings.folder
-        if folder and self.overwrite:
+        if folder and self.forgets:
             store.forget(self._cases, folder)
         found = self._read()
         invalid, waiting = sum(case.spec is None for case in self._cases), {case.name for case in found.waiting}
         counts = {"invalid": invalid, "found done": len(found.ended), "to run": len(waiting - set(found.ended))}
+        counts["of them done by another version of wheelrig"] = found.outdated
         parts = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
         self._say(f"Cases: {len(self._cases):,} ({parts})")
         try:

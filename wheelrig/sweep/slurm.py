@@ -31,6 +31,8 @@ WARNING_S = 90
 LEAST_TIME_S = 300
 LONGEST_POLL_S = 30.0
 QUEUE_RETRIES_S = (0, 2, 10)
+# Jobs are found by their name, warned by their signal and read from their logs; and two tasks would run one case twice.
+OWN_OPTIONS = ("job-name", "array", "signal", "output", "error", "wrap", "nodes", "ntasks", "ntasks-per-node")
 
 
 class SlurmError(OutputError):
@@ -54,6 +56,8 @@ class Slurm:
         for name, value in {"partition": self.partition, **self.options}.items():
             if not (re.fullmatch(r"[a-z][a-z_-]*", name) and str(value).isprintable()):
                 raise SlurmError(f"{name}={value!r} is not an option of sbatch, such as account=rovers")
+            if name.replace("_", "-") in OWN_OPTIONS:
+                raise SlurmError(f"sbatch's option {name} is set by the sweep; leave it out (--jobs gives more jobs)")
 
 
 def run_on_slurm(cases: Sequence[Case], settings: Settings, slurm: Slurm, outcomes: Outcomes, say: Say) -> None:

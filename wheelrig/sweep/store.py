@@ -6,9 +6,11 @@ There is no list to keep true. Each case's own summary says how it ended, and na
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from wheelrig import __version__
 from wheelrig.output.destination import Destination
-from wheelrig.output.folder import CHANNELS_FILE, CHECKPOINT_FILE, claimed, make_room, refusing, summary_in
+from wheelrig.output.folder import CHANNELS_FILE, CHECKPOINT_FILE, claimed, locked, make_room, refusing, summary_in
 from wheelrig.output.result import Result
 from wheelrig.output.summary import read_summary
 from wheelrig.sweep.case import Case
@@ -21,6 +23,7 @@ class Survey:
     ended: dict[str, Result] = field(default_factory=dict)
     begun: list[list[Case]] = field(default_factory=list)  # batches that have a checkpoint
     fresh: list[Case] = field(default_factory=list)
+    outdated: int = 0  # how many of those that wait have the result of another version
 
     @property
     def waiting(self) -> list[Case]:
@@ -34,7 +37,9 @@ def survey(cases: Sequence[Case], folder: Path | None) -> Survey:
     found, batches = Survey(), dict[str, list[Case]]()
     for name, case in distinct.items():
         summary = summary_in(folder / name)
-        if not summary.get("resumable", True) and (folder / name / CHANNELS_FILE).exists():
+        if _is_outdated(summary):
+            found.outdated += 1
+        elif not summary.get("resumable", True) and (folder / name / CHANNELS_FILE).exists():
             found.ended[name] = read_summary(folder / name)
         batches.setdefault(summary.get("batch", name), []).append(case)
     for members in batches.values():
@@ -46,18 +51,27 @@ def survey(cases: Sequence[Case], folder: Path | None) -> Survey:
     return found
 
 
-def drop_checkpoints(cases: Sequence[Case], folder: Path) -> None:
-    """Of the batches that these cases were in, which cannot go on without them."""
-    with refusing(folder):
-        for batch in {summary_in(folder / case.name).get("batch") for case in cases} - {None}:
+def _is_outdated(summary: dict[str, Any]) -> bool:
+    """The points of one curve should all come from the same physics."""
+    return not summary.get("resumable", True) and summary["versions"]["wheelrig"] != __version__
+
+
+def start_afresh(cases: Sequence[Case], folder: Path) -> None:
+    """The batches that these cases were in cannot go on without them. Another version's result is moved aside."""
+    summaries = {case.name: summary_in(folder / case.name) for case in cases}
+    for batch in {summary["batch"] for summary in summaries.values() if "batch" in summary}:
+        # A job of an earlier submission may still be at it.
+        with locked(folder / batch, in_use=folder), refusing(folder):
             (folder / f"{batch}.{CHECKPOINT_FILE}").unlink(missing_ok=True)
+    for name in (name for name, summary in summaries.items() if _is_outdated(summary)):
+        with claimed(folder / name):
+            make_room(folder / name, overwrite=False)
 
 
 def forget(cases: Sequence[Case], folder: Path) -> None:
     """Delete what was computed for these cases."""
     stored = [case for case in cases if case.spec is not None and summary_in(folder / case.name)]
+    start_afresh(stored, folder)
     for case in stored:
-        # A job of an earlier submission may still be at it.
         with claimed(folder / case.name):
-            drop_checkpoints([case], folder)
             make_room(folder / case.name, overwrite=True)

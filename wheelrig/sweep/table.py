@@ -3,17 +3,20 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from wheelrig.sweep.case import Case
 from wheelrig.sweep.curves import PULL_OVER_LOAD, QUANTITIES, steady
+from wheelrig.sweep.troubles import failed_checks
 
 Table = dict[str, list[Any]]
 
 _FIRST = ("slip_ratio", "long_slip", PULL_OVER_LOAD, "drawbar_pull", *QUANTITIES)
-_BEGINS_A_FORMULA = ("=", "+", "-", "@")
+# Where the list separator is a semicolon, a spreadsheet begins a cell after each one, whatever the quotes.
+_BEFORE_A_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@])")
 
 
 def table_of(cases: Sequence[Case], folder: Path | None) -> Table:
@@ -46,10 +49,7 @@ def table_of(cases: Sequence[Case], folder: Path | None) -> Table:
 
 
 def warnings_of(case: Case) -> list[str]:
-    if case.status != "completed" or case.result is None:
-        return []
-    unsteady = [] if case.result.steady else [f"no steady state, since {case.result.no_steady_reason}"]
-    return unsteady + [check.message for check in case.result.checks.values() if not check.ok]
+    return list(failed_checks(case).values())
 
 
 def as_csv(table: Table) -> bytes:
@@ -62,4 +62,4 @@ def as_csv(table: Table) -> bytes:
 
 def _as_text(value: Any) -> Any:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_BEGINS_A_FORMULA) else value
+    return _BEFORE_A_FORMULA.sub(r"\1'", value) if isinstance(value, str) else value

@@ -5,13 +5,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from wheelrig.output.checks import Check
 from wheelrig.output.statistics import Estimate
-from wheelrig.sweep import Case, Sweep, slip
+from wheelrig.sweep import Case, Sweep, figure, slip
+from wheelrig.sweep.case import numbered
+from wheelrig.sweep.table import as_csv
 
 SLIP = "test.slip_ratio.value"
 
 
-def case(ratio, load_n=100.0, key=SLIP, forward=1):
+def case(ratio, load_n=100.0, key=SLIP, forward=1, **warnings):
     """Pull/load rises as the slip, and falls beyond 0.5. The efficiency is s (1 − s) / 0.25 × 0.6."""
     means = {
         "slip_ratio": ratio,
@@ -23,7 +26,8 @@ def case(ratio, load_n=100.0, key=SLIP, forward=1):
     }
     steady = {name: Estimate(mean, 0.0, 2.0 if name == "drawbar_pull" else 0.0) for name, mean in means.items()}
     spec = SimpleNamespace(normal_load_n=load_n, resistance_n=0.0)
-    return Case({"test.normal_load": load_n, key: ratio}, {}, spec, "", "completed", "", SimpleNamespace(steady=steady))
+    result = SimpleNamespace(steady=steady, checks={name: Check(False, 0, text) for name, text in warnings.items()})
+    return Case({"test.normal_load": load_n, key: ratio}, {}, spec, "", "completed", "", result)
 
 
 def headline(ratios, slip_limit=0.4, **options):
@@ -75,3 +79,38 @@ def test_at_one_slip_the_curve_is_against_the_key_and_has_no_headline():
     sweep = Sweep("", [case(0.2, load_n) for load_n in (300, 100)], 0.4)
     assert (sweep.curves.x_label, list(sweep.curves.curves[0].x)) == ("test.normal_load", [100, 300])
     assert not sweep.headlines
+
+
+@pytest.fixture
+def troubled():
+    cases = [case(ratio, coarse=f"only {ratio}", short="too short") for ratio in (0.1, 0.2)]
+    cases += [case(0.3), case(0.4, short="too short")]
+    cases += [Case({"test.normal_load": 100.0, SLIP: ratio}, status="failed", reason="it sank") for ratio in (0.5, 0.6)]
+    return Sweep("", cases, 0.4)
+
+
+def test_each_trouble_is_said_once_with_its_cases(troubled):
+    assert troubled.troubles() == [
+        "Cases 5-6 failed: it sank",
+        "WARNING, cases 1-2: in case 1, only 0.1",
+        "WARNING, cases 1-2, 4: too short",
+    ]
+    assert numbered([3]) == "case 3"
+    assert numbered(range(1, 2000, 2)).endswith("13, 15 and 992 more")
+
+
+def test_the_picture_shows_which_points_failed_their_checks(troubled, monkeypatch):
+    drawn = []
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda self, *_, **__: drawn.append(self))
+    figure.draw(None, troubled, None)
+    assert drawn[0].subfigs[0].get_suptitle().splitlines() == [
+        "Failed checks: 3 of 4 points (coarse, short), drawn hollow",
+        "Cases left out: 2 failed",
+    ]
+    (hollow,) = (line for line in drawn[0].axes[0].lines if line.get_markerfacecolor() == "white")
+    assert list(hollow.get_xdata()) == [0.1, 0.2, 0.4]
+
+
+def test_no_text_becomes_a_formula_whatever_the_separator():
+    text = as_csv({"note": ["=1", " @a", "a;=2", "a\n+3", "a - b"], "number": [-1.5] * 5}).decode("utf-8-sig")
+    assert text.split("\r\n")[1:-1] == [f"{cell},-1.5" for cell in ("'=1", "' @a", "a;'=2", '"a\n\'+3"', "a - b")]

@@ -132,3 +132,30 @@ def test_variants_share_files_and_wheels_but_no_changes(tire, tmp_path, monkeypa
     assert (short.terrain.patch.length, plain.terrain.patch.length) == (9, 50)
     assert (heavy.wheel.mass_kg, plain.wheel.mass_kg) == (28, 16)
     assert short.wheel is plain.wheel
+
+
+def test_a_section_that_varies_keeps_the_keys_that_are_given_within_it(tire):
+    whole = {"test.slip_ratio": [{"value": 0.5, "base_speed": 3}, {"value": 0.5, "base_speed": 4}]}
+    for arguments in ({"vary": whole, "overrides": {SLIP: 0.1}}, {"vary": whole, "designs": [{SLIP: 0.1}]}):
+        slips = [case.spec.test.slip_ratio for case in plan_sweep(tire, **arguments).cases]
+        assert [(slip.value, slip.base_speed) for slip in slips] == [(0.1, 3), (0.1, 4)]
+
+
+def test_a_case_is_another_once_its_registered_assembly_is_edited(scm, monkeypatch):
+    monkeypatch.setattr("wheelrig.assemblies.registry._registered", {})
+
+    def name(radius_m=0.3, factor=2.0, channel=None):
+        wheel = {"assembly": "grousered", "parameters": {"radius": radius_m, "width": 0.2}}
+        channels = {"own": ("N", channel or (lambda row: factor * row["drawbar_pull"]))}
+        wheelrig.register_assembly("Own", lambda _: wheelrig.Assembly(wheel=wheel, channels=channels))
+        (case,) = plan_sweep(scm, {LOAD: [900]}, overrides={"rig.model": {"type": "CUSTOM", "assembly": "Own"}}).cases
+        return case.name
+
+    assert name() == name()
+    edited = [
+        name(0.31),
+        name(factor=3.0),
+        name(channel=lambda row: row["time"]),
+        name(channel=lambda row: -row["time"]),
+    ]
+    assert len({name(), *edited}) == 5

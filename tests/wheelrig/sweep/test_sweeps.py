@@ -11,6 +11,8 @@ import pytest
 import wheelrig
 from wheelrig.output.folder import locked
 from wheelrig.simulation import Simulation, SimulationError
+from wheelrig.sweep.plan import plan_sweep
+from wheelrig.sweep.running import run_plan
 
 LOAD, SLIP = "test.normal_load", "test.slip_ratio.value"
 ONE_CORE = ("--threads", 1)
@@ -65,6 +67,7 @@ def test_only_what_is_missing_or_changed_is_run_again(tire, tmp_path, batches):
     assert computed(1000, 2000, 1000.0) == 2
     assert computed(2000, 3000, 1000) == 1
     assert computed(1000, overwrite=True) == 1
+    assert computed(1000, overwrite=True, resume=True) == 0
     next((tmp_path / "out").glob("tire/cases/*/channels.csv")).unlink()
     assert computed(1000, 2000, 3000) == 1
     tire.write_text("# a remark\n" + tire.read_text())
@@ -149,6 +152,47 @@ def test_an_interrupted_batch_goes_on_to_the_same_bits(tire, tmp_path, interrupt
     assert not checkpoint.exists()
 
 
+def test_the_checkpoint_of_a_batch_that_another_job_is_running_stays(tire, tmp_path, interrupt_once):
+    interrupt_once()
+    with pytest.raises(KeyboardInterrupt):
+        wheelrig.run_cases(tire, changes(1000, 2000), tmp_path, overrides="simulation.end_time=4", threads=1)
+    (checkpoint,) = tmp_path.rglob("*.h5")
+    with locked(checkpoint.with_name(checkpoint.name.partition(".")[0])):
+        for overwrite in (False, True):
+            with pytest.raises(wheelrig.OutputError, match="another run is writing"):
+                wheelrig.run_cases(
+                    tire, changes(1000), tmp_path, overrides="simulation.end_time=4", overwrite=overwrite
+                )
+    assert checkpoint.exists()
+
+
+def test_a_later_version_resumes_what_was_begun_and_moves_aside_what_had_ended(tire, tmp_path, interrupt_once):
+    def run(*loads_n):
+        return wheelrig.run_cases(tire, changes(*loads_n), tmp_path, overrides="simulation.end_time=12", threads=1)
+
+    (earlier,) = run(500)
+    interrupt_once()
+    with pytest.raises(KeyboardInterrupt):
+        run(1000, 2000)
+    for path in tmp_path.rglob("summary.json"):
+        path.write_text(path.read_text().replace(f'"wheelrig": "{wheelrig.__version__}"', '"wheelrig": "0.0.1"'))
+    assert [any("Resumed" in note for note in case.result.notes) for case in run(500, 1000, 2000)] == [0, 1, 1]
+    (aside,) = tmp_path.rglob("*.old-1")
+    assert aside.name == f"{earlier.name}.old-1" and "0.0.1" in (aside / "summary.json").read_text()
+
+
+def test_a_bed_that_is_unusable_or_changes_while_its_case_waits_stops_no_other_case(scm, tmp_path):
+    light, heavy = (
+        case.result.folder / "bed.h5" for case in wheelrig.run_cases(scm, changes(500, 900), tmp_path, threads=1)
+    )
+    plan = plan_sweep(scm, {"terrain.initial_bed": [scm, light, heavy]})
+    light.write_bytes(heavy.read_bytes())
+    unusable, changed, kept = run_plan(plan, tmp_path / "second", threads=1).cases
+    assert (unusable.status, changed.status, kept.status) == ("invalid", "failed", "completed")
+    assert "is not a wheelrig bed" in unusable.reason and "has changed since the sweep began" in changed.reason
+    assert [path.parent.name for path in tmp_path.glob("second/**/channels.csv")] == [kept.name]
+
+
 def test_a_full_disk_stops_the_sweep_and_fails_no_case(tire, tmp_path, monkeypatch, batches):
     def full(*_):
         raise OSError(28, "No space left on device")
@@ -165,12 +209,17 @@ def test_the_wall_time_limit_leaves_a_table_and_status_4(tire, cli, tmp_path, ro
     assert [row["status"] for row in rows_of(tmp_path / "out" / "tire")] == ["unfinished"] * 2
 
 
-def test_earlier_results_are_moved_aside(tire, cli, tmp_path):
+def test_earlier_results_are_moved_aside_before_anything_runs(tire, cli, tmp_path, monkeypatch):
     assert cli("run", tire, "--set", "plots=null").exit_code == 0
     for loads_n in ("1000", "1000,2000", "3000"):
         assert cli("sweep", tire, "--vary", f"{LOAD}={loads_n}", *ONE_CORE).exit_code == 0
     assert (tmp_path / "out" / "tire.old-1" / "summary.json").exists()
-    assert [path.name for path in sorted((tmp_path / "out" / "tire").glob("*.csv"))] == ["sweep.csv", "sweep.old-1.csv"]
+    assert {path.name for path in (tmp_path / "out" / "tire").glob("*.old-*")} == {"sweep.old-1.csv", "sweep.old-1.png"}
+
+    monkeypatch.setattr("wheelrig.sweep.running.run_locally", lambda *_: sys.exit("killed"))
+    cli("sweep", tire, "--vary", f"{LOAD}=4000")
+    assert not [name for name in ("sweep.csv", "sweep.png", "report.html") if (tmp_path / "out/tire" / name).exists()]
+    assert json.loads((tmp_path / "out/tire/sweep.json").read_text())["cases"] == {}
 
 
 def test_refusals_write_nothing(tire, cli, tmp_path):
@@ -180,6 +229,7 @@ def test_refusals_write_nothing(tire, cli, tmp_path):
         ((*vary, "--gpus", 1), "needs --executor slurm"),
         ((*vary, "--executor", "slurm", "--max-wall-time", 9), "--time"),
         ((*vary, "--executor", "slurm", "--sbatch", "mem=1\nreboot"), "not an option of sbatch"),
+        ((*vary, "--executor", "slurm", "--sbatch", "job-name=mine"), "is set by the sweep"),
         ((*vary, "--executor", "slurm", "--time", 60), "at least 5m"),
         ((*vary, "--measured", "absent.csv"), "there is no file"),
     ]:

@@ -1,0 +1,41 @@
+"""The name by which a case is found again. It stands for all that decides the result."""
+
+import hashlib
+import inspect
+import json
+from dataclasses import fields, is_dataclass
+from types import CodeType
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from wheelrig.checkpoints.identity import fingerprint
+from wheelrig.spec import Specification
+
+_LETTERS = 12
+
+
+def name_of(spec: Specification, its_fingerprint: str) -> str:
+    """What a registered factory has made stands in no file, so it is not in the fingerprint."""
+    if (assembly := spec.rig.model.own_assembly) is None:
+        return its_fingerprint[:_LETTERS]
+    return fingerprint({"files": its_fingerprint, "assembly": json.dumps(assembly, default=_content)})[:_LETTERS]
+
+
+def _content(part: Any) -> object:
+    """What is the same in every process. Of a function, that is its own code and the constants that it names."""
+    if isinstance(part, BaseModel):
+        return {name: getattr(part, name) for name in type(part).model_fields}
+    if is_dataclass(part) and not isinstance(part, type):
+        return {each.name: getattr(part, each.name) for each in fields(part) if each.compare}
+    if isinstance(part, np.ndarray | np.generic):
+        return hashlib.sha256(part.tobytes()).hexdigest()
+    if isinstance(part, CodeType):
+        return part.co_code.hex(), part.co_consts, part.co_names
+    if inspect.isfunction(part):
+        named = inspect.getclosurevars(part)
+        values = {**named.globals, **named.nonlocals, **dict(enumerate(part.__defaults__ or ()))}
+        constants = {str(name): value for name, value in values.items() if isinstance(value, int | float | str)}
+        return part.__code__, sorted(constants.items())
+    return type(part).__qualname__

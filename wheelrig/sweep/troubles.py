@@ -1,0 +1,62 @@
+"""What is wrong with the cases of a sweep, each thing said once."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from wheelrig.sweep.case import Case, numbered
+
+MOST_LISTED = 10
+
+
+def failed_checks(case: Case) -> dict[str, str]:
+    """The message of each, by the check's name."""
+    if case.status != "completed" or case.result is None:
+        return {}
+    unsteady = (
+        {} if case.result.steady else {"no_steady_state": f"no steady state, since {case.result.no_steady_reason}"}
+    )
+    return unsteady | {name: check.message for name, check in case.result.checks.items() if not check.ok}
+
+
+def failure_lines(cases: Sequence[Case]) -> list[str]:
+    """A line for each of the first few reasons."""
+    alike: dict[tuple[str, str], list[int]] = {}
+    for number, case in enumerate(cases, 1):
+        if case.status in ("failed", "invalid"):
+            alike.setdefault((case.status, case.reason), []).append(number)
+    lines = []
+    for (status, reason), numbers in alike.items():
+        verb = status if status == "failed" else f"{'are' if numbers[1:] else 'is'} invalid"
+        lines.append(f"{numbered(numbers).capitalize()} {verb}: {reason}")
+    more = sum(map(len, list(alike.values())[MOST_LISTED:]))
+    return lines[:MOST_LISTED] + [f"... and {more:,} more cases"] * bool(more)
+
+
+def warning_lines(cases: Sequence[Case]) -> list[str]:
+    """A line for each check. Where its figures differ from case to case, it gives those of the first."""
+    by_check: dict[str, dict[int, str]] = {}
+    for number, case in enumerate(cases, 1):
+        for name, message in failed_checks(case).items():
+            by_check.setdefault(name, {})[number] = message
+    lines = []
+    for messages in by_check.values():
+        first = min(messages)
+        example = f"in case {first}, " if len(set(messages.values())) > 1 else ""
+        lines.append(f"WARNING, {numbered(list(messages))}: {example}{messages[first]}")
+    return lines
+
+
+def caveats(cases: Sequence[Case]) -> dict[str, str]:
+    """What must be known of the curves, wherever they are shown."""
+    drawn = [failed_checks(case) for case in cases if case.has_steady("drawbar_pull")]
+    names = ", ".join(dict.fromkeys(name.replace("_", " ") for checks in drawn for name in checks))
+    left_out = Counter(
+        "with no steady state" if case.status == "completed" else case.status
+        for case in cases
+        if not case.has_steady("drawbar_pull")
+    )
+    texts = {
+        "Failed checks": names and f"{sum(map(bool, drawn)):,} of {len(drawn):,} points ({names})",
+        "Cases left out": ", ".join(f"{count:,} {why}" for why, count in left_out.items()),
+    }
+    return {heading: text for heading, text in texts.items() if text}
