@@ -84,7 +84,7 @@ class Domain:
         if leaving.size:
             for world, soil in self._by_world(leaving).items():
                 # Of a world that has failed, what is left may show why.
-                self.beds[world].store(soil.take(np.isfinite(soil.records).all(axis=1)))
+                self.beds[world].store(soil.take(np.isfinite(soil.records.sum(axis=1))))
 
     def soil(self, world: int, stored: bool = True) -> Particles:
         """A world's soil: the active, then the frozen, then that on the host."""

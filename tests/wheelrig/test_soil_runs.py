@@ -93,7 +93,7 @@ def test_beds_that_cannot_be_simulated_are_refused(viper, overrides, message):
 
 @pytest.mark.parametrize("difference", ["terrain.solver.kernel.d0_multiplier=1.3", "simulation.precision=float64"])
 def test_runs_that_cannot_share_kernels_are_refused(viper, difference):
-    with pytest.raises(wheelrig.SpecError, match="same .*in all runs"):
+    with pytest.raises(wheelrig.SpecError, match=r"same .*in all runs"):
         wheelrig.run_batch([viper(), viper(difference)], arch="cpu", threads=1)
 
 

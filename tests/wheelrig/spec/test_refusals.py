@@ -36,7 +36,12 @@ def test_faults_in_many_files_are_reported_together(project):
         ("run.yaml", "mode: TEST", "Mode: TEST", "run.yaml:6: test.Mode: unknown key (did you mean mode?); allowed: m"),
         ("run.yaml", "  mode: TEST\n", "", "run.yaml:5: test.mode: is required; give one of SUSPEND, DROP, TEST"),
         ("run.yaml", "drop_speed: 0.05", "drop_speed:", "run.yaml:7: test.drop_speed: has no value; give a number ≥ 0"),
-        ("run.yaml", "end_time: 3", "fps: 3", "run.yaml:11: simulation.fps: unknown key (did you mean output.fps or output.fields.fps?)"),
+        (
+            "run.yaml",
+            "end_time: 3",
+            "fps: 3",
+            "run.yaml:11: simulation.fps: unknown key (did you mean output.fps or output.fields.fps?)",
+        ),
         ("run.yaml", "chrono-version: 10.0\n", "", "run.yaml:1: chrono-version: is required"),
         ("run.yaml", "rig.yaml", "rigg.yaml", "run.yaml:3: rig: there is no file parts/rigg.yaml (did you mean rig.y"),
         ("run.yaml", "parts/rig.yaml", "parts", "run.yaml:3: rig: parts is a folder"),
