@@ -2,7 +2,7 @@
 
     python benchmarks/memory.py [NAME...]
 
-Each run is on one CPU thread with its kernels cached, and writes checkpoints. It takes about 5 minutes.
+Each run is on one CPU thread with its kernels cached, and writes checkpoints. It takes about 4 minutes.
 """
 
 import os
