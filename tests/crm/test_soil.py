@@ -108,7 +108,7 @@ def test_soil_that_only_slides_slowly_outside_the_box_freezes():
         particles.records[particles.is_soil & (particles.position[:, 0] < 12), Record.calm.span] = 0
 
     disturb(soil, motion, slide)
-    soil.advance(motion, substeps=70)
+    soil.advance(motion, substeps=round(0.053 / soil.step_s))
     assert np.abs(soil.snapshot(0).velocity_m_s[:, 0]).max() > 0.025
     soil.prepare(motion)
     assert soil.active_particles()[0] == 0

@@ -7,7 +7,7 @@ import pytest
 
 import wheelrig
 from wheelrig.channels import CHANNELS
-from wheelrig.simulation import Simulation, SimulationError
+from wheelrig.simulation import Simulation
 from wheelrig.spec import SpecError
 from wheelrig.terrains import choose_steps, describe, granular
 
@@ -112,17 +112,11 @@ def test_a_bed_that_cannot_be_simulated_is_refused(changes, words):
         describe(small(changes))
 
 
-def test_a_fault_of_the_bed_names_its_time_and_cause(monkeypatch):
-    monkeypatch.setattr(granular, "LARGEST_OVERLAP", np.inf)
-    with pytest.raises(SimulationError, match=r"at t = .*crushed"):
-        run(small({"rig.rig.normal_load": 1e5}))
-
-
 def test_a_run_whose_bed_has_a_fault_is_recorded_as_failed(backend, monkeypatch):
     monkeypatch.setattr(granular, "LARGEST_OVERLAP", np.inf)
     (result,) = wheelrig.run_batch([small({"rig.rig.normal_load": 1e5})], arch=backend.arch, threads=1)
     assert result.status == "failed"
-    assert "crushed" in result.end_reason
+    assert result.end_reason.startswith("at t = ") and "crushed" in result.end_reason
 
 
 def test_chronos_example_is_accepted_at_its_own_step(shared):
