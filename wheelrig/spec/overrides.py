@@ -56,7 +56,7 @@ def parse(overrides: Overrides, problems: list[Problem]) -> list[Override]:
 def combined(common: Sequence[Override], changes: Sequence[Override]) -> list[Override]:
     """In an order in which no section among the `changes` wipes out a key that is given within it."""
     sections = {change.path for change in changes if change.node.value is not None}
-    first, within = [], []
+    first, within = list[Override](), list[Override]()
     for override in common:
         is_within = any(override.path[:depth] in sections for depth in range(1, len(override.path)))
         (within if is_within else first).append(override)

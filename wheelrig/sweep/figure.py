@@ -39,7 +39,7 @@ def draw(path: Path, sweep: "Sweep", measured: Measured | None) -> None:
     doubtful = {number for number, case in enumerate(sweep.cases, 1) if failed_checks(case)}
     with rc_context({"text.parse_math": False, "text.usetex": False}):
         figure = Figure(figsize=(9, 6.6), layout="constrained")
-        plots = figure.subfigures()
+        plots = figure.add_subfigure(figure.add_gridspec()[0])
         panels = dict(zip(_PANELS, plots.subplots(2, 2, sharex=True).flat, strict=True))
         handles = [_draw_panel(axes, quantity, curves, doubtful, measured) for quantity, axes in panels.items()]
         entries = {label: handle for panel in handles for label, handle in panel.items()}

@@ -35,7 +35,11 @@ def _content(part: Any) -> object:
         return part.co_code.hex(), part.co_consts, part.co_names
     if inspect.isfunction(part):
         named = inspect.getclosurevars(part)
-        values = {**named.globals, **named.nonlocals, **dict(enumerate(part.__defaults__ or ()))}
-        constants = {str(name): value for name, value in values.items() if isinstance(value, int | float | str)}
+        values = {
+            **named.globals,
+            **named.nonlocals,
+            **{str(i): each for i, each in enumerate(part.__defaults__ or ())},
+        }
+        constants = {name: value for name, value in values.items() if isinstance(value, int | float | str)}
         return part.__code__, sorted(constants.items())
     return type(part).__qualname__
