@@ -40,7 +40,7 @@ WORDS_PER_PARTICLE = 120
 BYTES_PER_NEIGHBOUR = 8
 # On the host: a stored particle, and the copies that a checkpoint or the closing files make of every one.
 STORED_BYTES = 240
-COPIED_BYTES = 600
+COPIED_BYTES = 1100
 
 KNIFE_NOTE = "Soil slips on grousers one marker thick as on a knife: their faces push, but their tips bear nothing."
 

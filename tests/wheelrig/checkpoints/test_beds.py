@@ -21,7 +21,9 @@ def last_view(spec, finish):
     return simulation.terrain.view(0, whole=True), simulation.scene(0).placement
 
 
-@pytest.mark.parametrize("case", ["scm", "granular", "crm"], indirect=True)
+@pytest.mark.parametrize(
+    "case", ["scm", *(pytest.param(kind, marks=pytest.mark.long) for kind in ("granular", "crm"))], indirect=True
+)
 def test_a_second_run_meets_the_rut_and_its_own_files_repeat_it(case, tmp_path):
     first = case.run(out_dir=tmp_path / "first")
     second = case.run(on(first.folder), out_dir=tmp_path / "second")

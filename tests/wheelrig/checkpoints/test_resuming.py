@@ -25,7 +25,11 @@ def test_a_run_stopped_again_and_again_ends_with_the_same_bits(case, stop_after,
     assert case.outcome(tmp_path / "broken") == case.outcome(tmp_path / "unbroken")
 
 
-@pytest.mark.parametrize("case", TERRAINS, indirect=True)
+@pytest.mark.parametrize(
+    "case",
+    ["rigid", "scm", "crm", *(pytest.param(kind, marks=pytest.mark.long) for kind in ("tire", "granular"))],
+    indirect=True,
+)
 def test_a_batch_resumes_after_one_world_has_ended_and_checkpoints_disturb_nothing(case, stop_after, tmp_path):
     end_s = case.load().end_time_s / 2
     specs = [case.load(f"simulation.end_time={share * end_s}") for share in (0.5, 1)]
@@ -57,6 +61,7 @@ def test_a_run_goes_from_the_cpu_to_a_gpu_and_back(case, stop_after, backend, tm
         assert resumed[name] == pytest.approx(unbroken[name], abs=allowed)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("case", ["scm"], indirect=True)
 def test_the_checkpoint_alone_is_enough_on_another_number_of_threads(case, stop_after, tmp_path):
     case.run(out_dir=tmp_path / "unbroken")
