@@ -34,7 +34,7 @@ CASES = {
         "granular",
         ["simulation.end_time=0.3", "terrain.patch.length=10", "test.slip_ratio.base_speed=4", "test.time_delay=0"],
     ),
-    "crm": ("crm", ["simulation.end_time=2"]),
+    "crm": ("crm", ["simulation.end_time=2", "terrain.crm.solver.kernel.initial_spacing=0.01"]),
     "crm, 5 mm": ("crm", ["simulation.end_time=0.06", "terrain.crm.solver.kernel.initial_spacing=0.005"]),
 }
 
