@@ -65,7 +65,7 @@ class _Options(TypedDict, total=False):
     names: Sequence[str] | None
     show: bool
     report: bool | None
-    progress_only: bool
+    progress_label: str | None
 
 
 def run(spec: Specification, out_dir: str | os.PathLike[str] | None = None, **options: Unpack[_Options]) -> Result:
@@ -91,7 +91,7 @@ def run_batch(
     names: Sequence[str] | None = None,
     show: bool = True,
     report: bool | None = None,
-    progress_only: bool = False,
+    progress_label: str | None = None,
 ) -> list[Result]:
     """Run the specifications together, as the worlds of one simulation. A failure shows in each result's `status`.
 
@@ -101,8 +101,8 @@ def run_batch(
     With `resume` the batch goes on from its checkpoint, starts if it has none, and is only read if it has finished. A
     world ends once its steady means are within `tolerance`, a share such as 0.01. `show=False` opens no window.
     In a batch of up to 16, or with `report=True`, each run gets `report.html`, `bed.h5` and a closing table.
-    `report=False` is for a caller that reports for itself: it leaves out the plots too, and implies
-    `progress_only`, which prints no notes and no tables.
+    `report=False` is for a caller that reports for itself: it leaves out the plots too, and prints only the progress.
+    With a `progress_label`, too, only the progress is printed, after that label.
     """
     if not specs:
         return []
@@ -116,7 +116,7 @@ def run_batch(
     by_size = Detail.ALL if len(specs) <= MOST_DETAILED_RUNS else Detail.PLOTS
     detail = {True: Detail.ALL, False: Detail.LEAST, None: by_size}[report]
     progress_screen = Screen(quiet=out_dir is None if quiet is None else quiet)
-    screen = Screen(quiet=True) if progress_only or detail == Detail.LEAST else progress_screen
+    screen = Screen(quiet=True) if progress_label or detail == Detail.LEAST else progress_screen
 
     destination = checkpoint = None
     if out_dir is not None:
@@ -157,7 +157,7 @@ def run_batch(
         with refusing(Path(out_dir or "")):
             watchers = visual.watch(specs, simulation, destination.folders if destination else [], show, resumed_at_s)
         _note(records, screen, [note for watcher in watchers for note in watcher.notes])
-        results = loop.run(progress_screen, watchers, perf_counter() - started_s, detail)
+        results = loop.run(progress_screen, progress_label, watchers, perf_counter() - started_s, detail)
         _show(screen, results, detail)
         if checkpoint and any(result.resumable for result in results) and checkpoint.path.exists():
             screen.say([f"The checkpoint is {checkpoint.path}; go on from it with --resume"])

@@ -9,8 +9,8 @@ import numpy as np
 
 from coupling.interface import State
 from wheelrig import __version__
-from wheelrig.checkpoints.files import StateFileError, as_bytes, as_text, read_state, write_state
-from wheelrig.checkpoints.identity import differences, fingerprint, identity_of
+from wheelrig.checkpoints.files import StateFileError, as_bytes, read_state, write_state
+from wheelrig.checkpoints.identity import differences, fingerprint, identity_of, with_later_keys
 from wheelrig.output.folder import OutputError
 from wheelrig.spec import Specification
 
@@ -23,7 +23,7 @@ class CheckpointError(OutputError):
 
 class Checkpoint:
     def __init__(self, path: Path, specs: Sequence[Specification], tolerance: float | None) -> None:
-        self.path = path
+        self.path, self._specs = path, specs
         self.fingerprints: list[str] = []
         # The worlds of a batch differ in a few keys, so thousands of them take little room.
         packer, parts = zlib.compressobj(level=1), []
@@ -45,13 +45,11 @@ class Checkpoint:
             state = read_state(self.path, KIND)
         except StateFileError as error:
             raise self._refusal(str(error)) from error
-        if (version := as_text(state["wheelrig_version"])) != __version__:
-            raise self._refusal(f"was written by wheelrig {version}, and this is {__version__}")
         theirs, ours = (zlib.decompress(each.data).splitlines() for each in (state["specifications"], self._identities))
         if len(theirs) != len(ours):
             raise self._refusal(f"holds {len(theirs)} runs, not {len(ours)}")
-        for number, (their, our) in enumerate(zip(theirs, ours, strict=True), 1):
-            if their != our and (changes := differences(json.loads(their), json.loads(our))):
+        for number, (their, our, spec) in enumerate(zip(theirs, ours, self._specs, strict=True), 1):
+            if their != our and (changes := differences(with_later_keys(json.loads(their), spec), json.loads(our))):
                 which = f" for run {number} of the batch" if len(ours) > 1 else ""
                 raise self._refusal(f"is of another specification{which}: {changes}")
         return state
@@ -63,7 +61,7 @@ class Checkpoint:
         try:
             take(state)
         except (KeyError, ValueError) as error:
-            # Two checkouts may differ and yet have the same version.
+            # Between releases, a layout may change while the format version does not.
             raise self._refusal(f"does not fit this build of wheelrig ({error!r})") from error
         return True
 

@@ -16,8 +16,19 @@ LONGEST_VALUE_SHOWN = 60
 
 def identity_of(spec: Specification, tolerance: float | None = None) -> Identity:
     """Every value by its dotted key. A file, such as a mesh, stands for its content."""
-    values = dict(_leaves("", spec.model_dump(mode="json", by_alias=True, exclude_none=True)))
+    values = {key: value for key, value in _values(spec).items() if value != {}}
     return values if tolerance is None else values | {"--tolerance": tolerance}
+
+
+def with_later_keys(stored: Identity, spec: Specification) -> Identity:
+    """An earlier version did not store the keys that have been added since. It ran as their defaults do."""
+    chosen = _values(spec, exclude_defaults=True)
+    # To give such a section at all is a choice, though all its keys have their defaults.
+    sections = (f"{key}." for key, value in chosen.items() if value == {})
+    new = tuple(section for section in sections if not any(key.startswith(section) for key in stored))
+    return {
+        key: value for key, value in identity_of(spec).items() if key not in chosen and not key.startswith(new)
+    } | stored
 
 
 def fingerprint(identity: Identity) -> str:
@@ -34,11 +45,16 @@ def differences(theirs: Identity, ours: Identity) -> str:
     return "; ".join(named + ([f"and {len(keys) - len(named)} more"] if len(keys) > len(named) else []))
 
 
+def _values(spec: Specification, exclude_defaults: bool = False) -> Identity:
+    dumped = spec.model_dump(mode="json", by_alias=True, exclude_none=True, exclude_defaults=exclude_defaults)
+    return dict(_leaves("", dumped))
+
+
 def _leaves(prefix: str, mapping: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in mapping.items():
         if isinstance(value, list) and any(isinstance(item, dict) for item in value):
             value = dict(enumerate(value))
-        if isinstance(value, dict):
+        if isinstance(value, dict) and value:
             yield from _leaves(f"{prefix}{key}.", value)
         elif isinstance(value, str) and os.path.isabs(value) and os.path.isfile(value):
             status = os.stat(value)

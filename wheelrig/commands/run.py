@@ -71,6 +71,7 @@ def run(
                 arch=arch.value,
                 threads=threads,
                 overwrite=overwrite,
+                resume=resume,
                 quiet=quiet,
                 max_wall_time_s=max_wall_time_s,
                 checkpoint_interval_s=checkpoint_interval_s,

@@ -71,18 +71,18 @@ class _Pace:
 
 
 @contextmanager
-def progress(screen: Screen, from_s: float = 0.0) -> Iterator[ShowProgress]:
+def progress(screen: Screen, from_s: float = 0.0, label: str | None = None) -> Iterator[ShowProgress]:
     """A bar on a terminal; elsewhere, plain lines now and then."""
-    pace = _Pace(from_s)
+    pace, lead = _Pace(from_s), f"{label}: " if label else ""
     if screen.is_interactive and not screen.quiet:
         # No thread of its own: it would take the interpreter's lock from the step loop.
         bar = Progress(
             BarColumn(_BAR_WIDTH), TextColumn("{task.description}"), console=screen, auto_refresh=False, transient=True
         )
-        task = bar.add_task("starting", total=None)
+        task = bar.add_task(f"{lead}starting", total=None)
 
         def redraw(wall_s: float, time_s: float, end_s: float | None) -> None:
-            bar.update(task, description=pace.describe(wall_s, time_s, end_s), completed=time_s, total=end_s)
+            bar.update(task, description=lead + pace.describe(wall_s, time_s, end_s), completed=time_s, total=end_s)
             bar.refresh()
 
         with bar:
@@ -95,7 +95,7 @@ def progress(screen: Screen, from_s: float = 0.0) -> Iterator[ShowProgress]:
         nonlocal next_line_s
         line = pace.describe(wall_s, time_s, end_s)
         if wall_s >= next_line_s:
-            screen.say([line])
+            screen.say([lead + line])
             next_line_s = wall_s + min(max(wall_s / 4, _SHORTEST_LOG_GAP_S), _LONGEST_LOG_GAP_S)
 
     yield log

@@ -72,7 +72,9 @@ class Loop:
         self._within_tolerance = outputs["within_tolerance"]
         self._setup_s, self._stepping_s = float(outputs["setup_s"]), float(outputs["stepping_s"])
 
-    def run(self, screen: Screen, watchers: Sequence["Watcher"], setup_s: float, detail: Detail) -> list[Result]:
+    def run(
+        self, screen: Screen, label: str | None, watchers: Sequence["Watcher"], setup_s: float, detail: Detail
+    ) -> list[Result]:
         from wheelrig.simulation import SimulationError
 
         self._watchers, self._started_s, cause = watchers, perf_counter(), None
@@ -81,7 +83,7 @@ class Loop:
             with ExitStack() as watching:
                 for watcher in watchers:
                     watching.callback(watcher.close)
-                self._step(screen)
+                self._step(screen, label)
                 timing = self._timing()
         except BaseException as error:
             timing = self._timing()
@@ -95,12 +97,12 @@ class Loop:
                 raise
         return self._close(cause, timing, detail)
 
-    def _step(self, screen: Screen) -> None:
+    def _step(self, screen: Screen, label: str | None) -> None:
         simulation, limits, tables = self._simulation, self._limits, [record.samples for record in self._records]
         flush_interval_s = max(REPORT_INTERVAL_S, FLUSH_S_PER_WORLD * len(tables))
         reported_s = flushed_s = saved_s = self._started_s
         from_s = simulation.time_s
-        with progress(screen, from_s) as show_progress:
+        with progress(screen, from_s, label) as show_progress:
             while not (simulation.finished or limits.stops):
                 for table, rows in zip(tables, simulation.advance(), strict=True):
                     if len(rows):

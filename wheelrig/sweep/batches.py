@@ -16,7 +16,7 @@ from wheelrig.output.result import Result
 from wheelrig.running.memory import TooLarge
 from wheelrig.spec import SpecError
 from wheelrig.sweep import store
-from wheelrig.sweep.case import Case
+from wheelrig.sweep.case import Case, numbered
 
 # By the case's name: its result or, if it has none, the reason.
 Outcomes = dict[str, Result | str]
@@ -83,6 +83,12 @@ def _has_changed(case: Case, tolerance: float | None) -> bool:
     return case.spec is not None and fingerprint(identity_of(case.spec, tolerance)) != case.fingerprint
 
 
+def _label(cases: Sequence[Case]) -> str:
+    """Short enough to leave room for the bar."""
+    named = numbered(case.number for case in cases).capitalize()
+    return f"{len(cases):,} cases" if "," in named else named
+
+
 def _attempt(batch: Batch, settings: Settings) -> list[Result]:
     if (left_s := settings.deadline_s - time.time()) <= 0:
         raise KeyboardInterrupt
@@ -102,7 +108,7 @@ def _attempt(batch: Batch, settings: Settings) -> list[Result]:
         checkpoint_interval_s=settings.checkpoint_interval_s,
         tolerance=settings.tolerance,
         quiet=settings.quiet,
-        progress_only=True,
+        progress_label=_label(batch.cases),
         show=False,
         report=settings.report,
     )

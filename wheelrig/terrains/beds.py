@@ -7,7 +7,7 @@ from pathlib import Path
 
 from coupling.interface import State
 from wheelrig.checkpoints.files import StateFileError, as_bytes, as_text, read_state, write_state
-from wheelrig.checkpoints.identity import Identity, differences, identity_of
+from wheelrig.checkpoints.identity import Identity, differences, identity_of, with_later_keys
 from wheelrig.spec import Specification
 
 KIND = "bed"
@@ -46,7 +46,7 @@ def initial_bed(spec: Specification) -> State | None:
         state = _read(path, os.path.isfile(path) and os.stat(path).st_mtime_ns)
     except StateFileError as error:
         raise spec.problem(KEY, f"{path} {error}") from error
-    theirs, ours = json.loads(as_text(state["specification"])), identity_of(spec)
+    theirs, ours = with_later_keys(json.loads(as_text(state["specification"])), spec), identity_of(spec)
     for keys in (("terrain.type",), MUST_MATCH[spec.terrain.type]):
         if changes := differences(_only(theirs, keys), _only(ours, keys)):
             raise spec.problem(KEY, f"{path} is of another ground: {changes}")

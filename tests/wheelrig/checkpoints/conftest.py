@@ -33,6 +33,7 @@ CASES = {
             "terrain.granular.Young_modulus=2e6",
         ],
     ),
+    "suspension": ("suspension", ["simulation.end_time=12", "output.fps=20"]),
     "passes": ("scm", ["simulation.end_time=0.6", "terrain.scm.grid_spacing=0.025", "test.passes=3"]),
     "bogie on scm": ("bogie", [*BOGIE, "terrain={type: SCM, patch: {length: 2, width: 1}, scm: {grid_spacing: 0.01}}"]),
     "bogie on rigid": ("bogie", [*BOGIE, "terrain={type: RIGID, patch: {length: 2, width: 1}}"]),

@@ -3,16 +3,18 @@
 import os
 import shutil
 
+import h5py
 import numpy as np
 import pytest
 
 import wheelrig
+from wheelrig.visual.field_file import FieldFile
 
 TERRAINS = ["tire", "rigid", "scm", "granular", "crm"]
 BOGIES = [pytest.param(f"bogie on {ground}", marks=pytest.mark.long) for ground in ("scm", "rigid", "spheres")]
 
 
-@pytest.mark.parametrize("case", [*TERRAINS, "passes", *BOGIES], indirect=True)
+@pytest.mark.parametrize("case", [*TERRAINS, "passes", "suspension", *BOGIES], indirect=True)
 def test_a_run_stopped_again_and_again_ends_with_the_same_bits(case, stop_after, tmp_path):
     end_s = case.run(out_dir=tmp_path / "unbroken").timing["simulated_s"]
     # In the fall, about the landing, and under way.
@@ -43,6 +45,30 @@ def test_a_batch_resumes_after_one_world_has_ended_and_checkpoints_disturb_nothi
         assert resumed.status == "completed" and resumed.steady == result.steady
         assert all(np.array_equal(resumed.channels[name], values) for name, values in result.channels.items())
     assert not list(tmp_path.glob("*.h5"))
+
+
+@pytest.mark.parametrize("case", ["scm"], indirect=True)
+def test_fields_and_the_tolerance_survive_a_kill_after_the_last_file(case, stop_after, tmp_path):
+    def run(name, **options):
+        longer = ("output.fields.fps=10", "simulation.end_time=8")
+        return case.run(*longer, out_dir=tmp_path / name, tolerance=0.2, report=False, **options)
+
+    def frames(folder):
+        with h5py.File(folder / "fields.vtkhdf") as file:
+            fields = FieldFile(file)
+            return [(time_s, fields.frame(i).soil.points_m.tobytes()) for i, time_s in enumerate(fields.times_s)]
+
+    unbroken = run("unbroken")
+    assert "within 20 %" in unbroken.end_reason
+    stop_after(0.55)
+    with pytest.raises(wheelrig.RunInterrupted):
+        run("broken")
+    checkpoint = tmp_path / "broken/scm/checkpoint.h5"
+    saved = checkpoint.read_bytes()
+    run("broken", resume=True)
+    checkpoint.write_bytes(saved)
+    assert frames(run("broken", resume=True).folder) == frames(unbroken.folder)
+    assert case.outcome(tmp_path / "broken") == case.outcome(tmp_path / "unbroken")
 
 
 @pytest.mark.skipif(os.environ.get("WHEELRIG_TEST_ARCH", "cpu") == "cpu", reason="set WHEELRIG_TEST_ARCH to a GPU's")

@@ -57,7 +57,7 @@ def test_a_finished_result_is_run_again_if_it_is_anothers_or_has_lost_rows(fake,
     assert [path.name for path in tmp_path.glob("*.old-*")] == ["case.old-1"]
 
 
-def test_a_checkpoint_that_cannot_be_used_is_refused_and_nothing_changes(fake, interrupt, load, tmp_path, monkeypatch):
+def test_a_checkpoint_that_cannot_be_used_is_refused_and_nothing_changes(fake, interrupt, load, tmp_path):
     def refusal(spec, **options):
         before = files_in(tmp_path)
         with pytest.raises(wheelrig.CheckpointError) as caught:
@@ -70,10 +70,22 @@ def test_a_checkpoint_that_cannot_be_used_is_refused_and_nothing_changes(fake, i
     assert "--tolerance is not given there and 0.01 here" in refusal(load(), tolerance=0.01)
     fake.restore = lambda self, state: state["newer"]
     assert "does not fit this build of wheelrig (KeyError('newer'))" in refusal(load())
-    monkeypatch.setattr(checkpoint, "__version__", "9.0")
-    assert "and this is 9.0" in refusal(load())
     (tmp_path / "case/checkpoint.h5").write_bytes((tmp_path / "case/checkpoint.h5").read_bytes()[:-9])
     assert "checkpoint.h5 is damaged" in refusal(load())
+
+
+def test_an_earlier_versions_checkpoint_is_resumed_though_it_lacks_a_key(interrupt, load, tmp_path, monkeypatch):
+    identity_of, later = checkpoint.identity_of, "simulation.precision"
+    with monkeypatch.context() as earlier:
+        earlier.setattr(checkpoint, "__version__", "0.0.1")
+        earlier.setattr(
+            checkpoint, "identity_of", lambda *given: {k: v for k, v in identity_of(*given).items() if k != later}
+        )
+        interrupt(50, [load()], tmp_path)
+    for change, key in ((f"{later}=float64", later), ("output.fields={}", "output.fields")):
+        with pytest.raises(wheelrig.CheckpointError, match=f"{key}.* is not given there"):
+            wheelrig.run(load(change), tmp_path, resume=True)
+    assert wheelrig.run(load(), tmp_path, resume=True).notes[-1] == "Resumed from the checkpoint at 0.51 s"
 
 
 def test_a_checkpoint_that_arrives_during_set_up_is_taken(fake, interrupt, load, tmp_path):

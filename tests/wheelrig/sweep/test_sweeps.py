@@ -114,6 +114,14 @@ def test_on_slopes_the_curve_is_that_of_the_slips_that_result(scm):
     assert curve.mean["pull_over_load"] == pytest.approx(np.tan(np.radians([2, 8])), abs=0.005)
 
 
+def test_the_progress_names_its_cases(tire, capsys, monkeypatch):
+    monkeypatch.setattr("wheelrig.running.loop.REPORT_INTERVAL_S", 0.0)
+    monkeypatch.setattr("wheelrig.output.console._SHORTEST_LOG_GAP_S", 0.0)
+    wheelrig.run_cases(tire, changes(1000, 2000, 3000), threads=1, batch_size=2, quiet=False)
+    lines = [line for line in capsys.readouterr().out.splitlines() if "real time" in line]
+    assert {line.partition(":")[0] for line in lines} == {"Cases 1-2", "Case 3"}
+
+
 def test_a_tolerance_ends_cases_early(tire):
     (case,) = wheelrig.run_cases(tire, changes(3000), overrides={"simulation.end_time": 30}, tolerance=0.02)
     assert case.channels["time"][-1] < 15
