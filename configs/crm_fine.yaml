@@ -33,7 +33,7 @@ terrain:
       cohesion_coefficient: 100   # Pa
     solver:
       kernel:
-        initial_spacing: 0.006    # m
+        initial_spacing: 0.00625  # m
 
 test:
   mode: TEST
