@@ -22,6 +22,8 @@ from wheelrig.sweep.case import Case, numbered
 Outcomes = dict[str, Result | str]
 Say = Callable[[str], None]
 
+# Leaves room for the bar in 80 columns.
+_LONGEST_LABEL = 16
 _CANNOT_WRITE = "cannot write the results"
 _CHANGED = "its mesh or bed has changed since the sweep began; give the command again"
 
@@ -84,9 +86,8 @@ def _has_changed(case: Case, tolerance: float | None) -> bool:
 
 
 def _label(cases: Sequence[Case]) -> str:
-    """Short enough to leave room for the bar."""
     named = numbered(case.number for case in cases).capitalize()
-    return f"{len(cases):,} cases" if "," in named else named
+    return f"{len(cases):,} cases" if len(named) > _LONGEST_LABEL else named
 
 
 def _attempt(batch: Batch, settings: Settings) -> list[Result]:
