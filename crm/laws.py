@@ -17,6 +17,7 @@ PPST_LIMIT = 0.05
 PPST_INTERIOR = (0.88, 0.97)
 
 MOST_MISFIT = 0.05
+LEAST_STIFFNESS_PA = 1e-6
 
 # Void catches up with the room that there really is over this much shear strain. It cannot at a free surface, which
 # is told from loose soil by a kernel sum that falls through these values.
@@ -145,6 +146,16 @@ def advance_misfit(misfit, increment):
     """It slips past a small limit, so that bracing holds still soil but is no strength to speak of."""
     trial = misfit + increment
     return trial * ti.min(MOST_MISFIT / trial.norm(TINY), 1.0)
+
+
+@ti.func
+def damped_misfit(spline: ti.template(), stress, misfit, drag):
+    """The misfit for which bracing also gives `drag`, in Pa; but within the same limit, so that it adds no strength.
+
+    Sheared soil sends out vibrations of a few spacings. Undamped, they build up in the bed, and make it give way.
+    """
+    stiffness = ti.static(-spline.bracing / 3) * trace(stress)
+    return advance_misfit(misfit, drag / ti.max(stiffness, LEAST_STIFFNESS_PA))
 
 
 @ti.func

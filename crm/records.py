@@ -5,7 +5,7 @@ from typing import NamedTuple
 from compute.loops import for_each
 from compute.runtime import ti
 from compute.tables import DeviceArray, read, write
-from crm.state import Label, Load, Motion, Own, Record
+from crm.state import Label, Motion, Own, Record
 
 # Each column of a record: its place there, and its table and column while it is on the device.
 PLACES = (
@@ -13,7 +13,7 @@ PLACES = (
     (Record.velocity, "motion", Motion.velocity),
     (Record.stress, "own", Own.stress),
     (Record.void, "own", Own.void),
-    (Record.misfit, "load", Load.misfit),
+    (Record.misfit, "own", Own.misfit),
     (Record.calm, "own", Own.calm),
     (Record.volume, "motion", Motion.volume),
     (Record.site, "own", Own.site),

@@ -15,6 +15,8 @@ from crm.state import SUM_LIMIT, Constants, Label, Marker, Record
 CALM_FALL = 0.25
 # The largest force on one marker that can be summed, as a strain of the soil next to it.
 LARGEST_STRAIN = 8
+# As a share of the soil's impedance. A third of it gives the same results, since in sheared soil the limit governs.
+BRACING_DAMPING = 0.3
 
 
 def constants(world: World, step_s: float) -> Array:
@@ -35,6 +37,7 @@ def constants(world: World, step_s: float) -> Array:
         Constants.cohesion: material.cohesion_pa,
         Constants.viscosity: numerics.artificial_viscosity * numerics.smoothing_ratio * sound_per_second,
         Constants.parting_viscosity: numerics.bilateral_viscosity,
+        Constants.bracing_damping: BRACING_DAMPING * material.density_kg_m3 * material.sound_speed_m_s,
         Constants.xsph: numerics.xsph,
         Constants.ppst: (numerics.ppst_push, numerics.ppst_pull),
         Constants.diffusion: numerics.diffusion,

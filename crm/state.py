@@ -30,7 +30,7 @@ class Load:
     layout = Layout()
     position = layout.add(3)
     stress = layout.add(6)  # Pa; of active soil its own, and of the boundary what is extended to it
-    misfit = layout.add(3)  # how far its neighbours have moved past it, on average
+    misfit = layout.add(3)  # as bracing sees it, which is with its damping
 
 
 class Own:
@@ -44,6 +44,7 @@ class Own:
     shear_speed = layout.add()  # m/s, of its neighbours past it
     stress = layout.add(6)  # Pa, tension positive: xx, yy, zz, xy, xz, yz
     void = layout.add()  # volume strain gained while stress-free, which must close before it bears load again
+    misfit = layout.add(3)  # how far its neighbours have moved past it, on average
     calm = layout.add()  # s since it last moved
     site = layout.add(3)  # where it was made, from the patch's corner
     plastic_strain = layout.add()  # the sum of its plastic shear
@@ -122,6 +123,7 @@ class Constants:
     cam_clay = layout.add(4)  # M, κ, λ, and the least pressure that counts, in Pa
     viscosity = layout.add()  # 1/s: α h c / spacing²
     parting_viscosity = layout.add()  # 1 if viscosity acts between particles that move apart, else 0
+    bracing_damping = layout.add()  # Pa per m/s
     xsph = layout.add()
     ppst = layout.add(2)  # push, pull
     diffusion = layout.add()

@@ -197,3 +197,13 @@ def test_the_failure_load_is_the_same_in_float32_and_float64(backend):
         return follow(soil, (0.22, 0.22, 0.04), (0, 0, -0.05, 0, 0, 0), 0.8)[0][-60:, 2].mean()
 
     assert bearing_n("float32") == pytest.approx(bearing_n("float64"), rel=0.01)
+
+
+def test_vibration_dies_out_even_with_no_viscosity():
+    """If it lasted, it would build up under a wheel, and a deep bed would be weaker than a shallow one."""
+    soil = soil_of(world((10, 10, 8), material=DRY, **LITTLE_VISCOSITY | {"artificial_viscosity": 0}))
+    soil.prepare(drive(FAR_ABOVE_M))
+    start = soil.snapshot(0)
+    soil.place(0, start.position_m, start.stress_pa, np.random.default_rng(6).normal(0, 1e-3, start.position_m.shape))
+    soil.advance(drive(FAR_ABOVE_M), round(0.2 / soil.step_s))
+    assert soil.snapshot(0).velocity_m_s.std() < 2e-4

@@ -107,9 +107,12 @@ def numpy_step(bed, particles, soil, wall_velocity, wall_spin):
     pair = pair / density + viscosity[..., None] * gradient
     misfit = particles.records[soil, Record.misfit.span] + STEP_S / SPACING_M * mean_relative
     misfit *= np.minimum(1, 0.05 / np.linalg.norm(misfit, axis=1, keepdims=True))
+    stiffness = scaled_spline(1.2, numerics.kernel).bracing * pressure[:, None]
+    misfit += 0.3 * density * SAND.sound_speed_m_s * mean_relative / np.maximum(stiffness, 1e-6)
+    misfit *= np.minimum(1, 0.05 / np.linalg.norm(misfit, axis=1, keepdims=True))
     # The lattice's softest zigzag has a curvature of −0.195 and a misfit of 0.83; the margin is 2.
     assert scaled_spline(1.2).bracing == pytest.approx(2 * 0.195 / 0.83**2, rel=0.02)
-    bracing = scaled_spline(1.2, numerics.kernel).bracing * pressure[:, None] * misfit
+    bracing = stiffness * misfit
     pair[:, soil] += weight[:, soil, None] * (bracing[:, None] - bracing) / (density * SPACING_M)
     new_velocity = v[soil] + STEP_S * (pair.sum(axis=1) + gravity)
 
