@@ -12,7 +12,8 @@ from wheelrig.sweep.slurm import SlurmError, job_name
 
 LOAD = "test.normal_load"
 LOADS = {LOAD: [1000, 2000]}
-LONG = ["simulation.end_time=200", "output.fps=10"]
+# Some seconds of work, since Slurm takes one to pre-empt.
+LONG = ["simulation.end_time=700", "output.fps=4"]
 
 
 def slurm_says(*command):
