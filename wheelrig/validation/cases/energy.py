@@ -74,7 +74,7 @@ def judge(runs: Runs) -> Outcome:
     moving = totals["drive_j"] > 0
     since = {name: values[moving] - values[moving][0] for name, values in totals.items()}
     shares = {name: since[name][-1] / since["drive_j"][-1] for name in USES}
-    listed = ", ".join(f"{USES[name]} {100 * share:.1f} %" for name, share in shares.items())
+    listed = ", ".join(f"{USES[name]} {100 * share:.1f} %" for name, share in shares.items()).replace(" -", " −")
     rows = [
         Row.within("All uses against the drive's work", sum(shares.values()) - 1, LIMIT, "%"),
         Row.stated("Shares of the drive's work", shares["viscous_j"], listed),

@@ -49,7 +49,7 @@ def judge(runs: Runs) -> Outcome:
     count, middle = f"at {sum(bracketed)} of {len(bracketed)} slips", error_deg["middle"]
     worst = max(middle, key=lambda slip: abs(middle[slip]))
     rows = [
-        Row.judged("Loose and dense soil bracket the data", np.mean(bracketed), count, "at all", all(bracketed)),
+        Row.judged("Loose and dense soil bracket the data", sum(bracketed), count, "at all", all(bracketed)),
         Row.within("Middle state: traction slope, mean error", np.abs([*middle.values()]).mean(), LIMIT_DEG, "°"),
         Row.within("Middle state: traction slope, worst error", middle[worst], LIMIT_DEG, "°", f"at slip {worst:g}"),
         warnings_row(found),
