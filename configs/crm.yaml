@@ -47,7 +47,7 @@ coupling:
 
 simulation:
   time_step: auto
-  end_time: 5.5
+  end_time: 4.6
   gravity: [0, 0, -9.81]
 
 output: {format: HDF5, mode: SERIES, fps: 100}
