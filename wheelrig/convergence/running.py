@@ -72,7 +72,7 @@ def _key(level: Level) -> str:
 
 def _grown_boxes(plan: Plan, base: Case) -> list[Level]:
     check = base.result.checks.get("active_box") if base.result else None
-    return boxes(plan.variants, plan.base, check and list(check.figures.values()))
+    return boxes(plan.variants, plan.base, list(check.figures.values()) if check else None)
 
 
 def _write(study: Convergence, folder: Path) -> None:

@@ -58,7 +58,7 @@ def lost(count: int) -> Check:
 
 def _active_box(spec: Specification, shares: np.ndarray, first_m: tuple[float, ...], growth: np.ndarray) -> Check:
     """The value is the largest share of the plastic work at one pair of faces."""
-    axis, box_m = int(shares.argmax()), (first_m * growth).tolist()
+    axis, box_m = int(shares.argmax()), np.multiply(first_m, growth).tolist()
     where = f"{_FACES[axis]} of the active box" if shares[axis] else "edge of the active box"
     finding = f"{_percent(shares[axis])} of the soil's yielding is at the {where}"
     finding += f", which {'grew to' if growth.max() > 1 else 'is'} {by(box_m)} m"
