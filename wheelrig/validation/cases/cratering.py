@@ -88,6 +88,6 @@ def judge(runs: Runs) -> Outcome:
             sinking.plot(1e3 * path["time_s"], 1e3 * path["depth_m"])
         law.axline((0, 0), slope=1, color="k", lw=0.8)
         law.set(xlabel="Depth by the law (mm)", ylabel="Simulated depth (mm)")
-        sinking.set(xlabel="Time (ms)", ylabel="Depth of the sphere's lowest point (mm)")
+        sinking.set(xlabel="Time (ms)", ylabel="Depth (mm)")
 
     return Outcome(millimetres(SPACING_M), rows, draw)

@@ -70,9 +70,9 @@ def judge(runs: Runs) -> Outcome:
     common = nasa.on_trec(runs.fine)
     setup = replace(common, duration_s=common.duration_s / 2, changes={"rig.model.parameters.friction": None})
     totals = runs.stored(account, load(rule.WHEEL_FILE, setup.keys()))
-    # The channels hold no forces until the motion has begun.
-    moving = totals["drive_j"] > 0
-    since = {name: values[moving] - values[moving][0] for name, values in totals.items()}
+    # Once the speeds have risen, the rig's own kinetic energy stays as it is.
+    steady = totals["time_s"] > totals["time_s"][-1] / 3
+    since = {name: values[steady] - values[steady][0] for name, values in totals.items()}
     shares = {name: since[name][-1] / since["drive_j"][-1] for name in USES}
     listed = ", ".join(f"{USES[name]} {100 * share:.1f} %" for name, share in shares.items()).replace(" -", " −")
     rows = [
@@ -81,7 +81,7 @@ def judge(runs: Runs) -> Outcome:
     ]
 
     def draw(figure: "Figure") -> None:
-        axes, time_s = figure.subplots(), totals["time_s"][moving]
+        axes, time_s = figure.subplots(), totals["time_s"][steady]
         axes.stackplot(time_s, [since[name] for name in USES], labels=list(USES.values()), alpha=0.7)
         axes.plot(time_s, since["drive_j"], "k", label="work of the drive")
         axes.set(xlabel="Time (s)", ylabel="Energy (J)")

@@ -46,7 +46,7 @@ def judge(runs: Runs) -> Outcome:
     sinkage = moon.sinkage_m / (SIZE * earth.sinkage_m) - 1
     rows = [
         Row.within("Pull/load", moon.pull_over_load / earth.pull_over_load - 1, LIMIT, "%", pulls),
-        Row.stated("Sinkage/radius", sinkage, f"{100 * sinkage:.2g} %"),
+        Row.stated("Sinkage/radius", sinkage, f"{100 * sinkage:.2g} %".replace("-", "−")),
     ]
 
     def draw(figure: "Figure") -> None:
