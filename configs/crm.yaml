@@ -1,6 +1,6 @@
 # A small rover's grousered wheel on dry sand, at one slip.
 #
-# COARSE: this spacing is for a first look, and takes about a minute on 2 cores. Its checks say that its numbers are
+# COARSE: this spacing is for a first look, and takes under a minute on one core. Its checks say that its numbers are
 # not to be quoted; crm_fine.yaml is the same test at a spacing that passes them.
 chrono-version: 10.0
 type: WHEEL_RIG

@@ -1,7 +1,7 @@
 # A small rover's grousered wheel on dry sand, at one slip.
 #
 # FINE: four particles to a grouser's height, the fewest that pass the checks; `wheelrig converge` says what error is
-# left. It is meant for a GPU; on a CPU it takes some 20 core-minutes. crm.yaml is the same test, coarse and quick.
+# left. It is meant for a GPU; on a CPU it takes some 15 core-minutes. crm.yaml is the same test, coarse and quick.
 chrono-version: 10.0
 type: WHEEL_RIG
 

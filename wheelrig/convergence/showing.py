@@ -1,6 +1,7 @@
 """A convergence study on the terminal, and as a figure."""
 
 import math
+import textwrap
 from pathlib import Path
 
 from rich import box
@@ -15,7 +16,7 @@ _SHOWN = {
     "drawbar_pull": ("pull (N)", 1.0),
     "drive_torque": ("torque (N·m)", 1.0),
     "sinkage": ("sinkage (mm)", 1e3),
-    "wheel_force_y": ("side force (N)", 1.0),
+    "wheel_force_y": ("lateral (N)", 1.0),
     "slip_ratio": ("slip ratio", 1.0),
     "tractive_efficiency": ("efficiency", 1.0),
 }
@@ -96,7 +97,7 @@ def _runs_table(study: Convergence) -> Table:
 
 
 def _results_table(study: Convergence) -> Table:
-    table = _table("result", "mean", "± in all", "scatter", *study.studies)
+    table = _table("result", "mean", "±", "noise", *study.studies)
     for name, finding in study.results.items():
         label, scale = _SHOWN[name]
         style = f"z.{_decimals(scale * (finding.uncertainty or finding.ci95))}f"
@@ -137,7 +138,9 @@ def draw(path: Path, study: Convergence) -> None:
                 entries["uncertainty as given"] = axes.axhspan(*band, color="C0", alpha=0.15, linewidth=0)
                 if each.extrapolated is not None:
                     (entries["extrapolated"],) = axes.plot(0, scale * each.extrapolated, "C1D")
-            axes.set_xticks(sizes, [run.level.label for run in runs], fontsize="small", rotation=25, ha="right")
+            axes.set_xticks(
+                sizes, [textwrap.fill(run.level.label, 14) for run in runs], fontsize="small", rotation=25, ha="right"
+            )
             axes.set_xlim(1.15 * max(sizes), -0.15 * max(sizes))
             axes.ticklabel_format(axis="y", useOffset=False)
             axes.grid(alpha=0.4)
