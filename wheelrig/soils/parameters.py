@@ -115,7 +115,9 @@ def changes(spec: Specification, values: Mapping[str, float]) -> dict[str, Any]:
     soil["mu_fric_2"] = friction + rise
     dropped += ["mu_fric_2"] * (not rise and "mu_fric_s" in dropped)
     kept = {key: value for key, value in soil.items() if key not in dropped}
-    return {"terrain.soil": None, "terrain.crm.soil_properties": kept}
+    # Key by key, since a whole section would give way to what `--set` has put inside it.
+    every_key = {f"terrain.crm.soil_properties.{key}": kept.get(key) for key in type(given).model_fields}
+    return {"terrain.soil": None} | every_key
 
 
 def _in_both_spellings(spec: Specification) -> dict[str, Any]:
