@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from wheelrig.sweep import run_cases, run_sweep
     from wheelrig.wheels import Wheel
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Assembly",
     "CheckpointError",
