@@ -5,12 +5,14 @@ part, about the origin of the body's frame. Shapes count K intervals, W worlds a
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+# Names to plain numeric arrays (0-d for a scalar), or to further states. It is the same on every back end.
+State = dict[str, Any]
 
 
 class TerrainError(RuntimeError):

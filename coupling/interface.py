@@ -1,15 +1,12 @@
 """The one interface behind which every terrain sits. The intervals of its `Drive` are rig steps."""
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from compute.drive import Array, Drive, TerrainError
+from compute.drive import Array, Drive, State, TerrainError
 
 __all__ = ["Array", "Drive", "State", "Terrain", "TerrainError"]
-
-# Names to plain numeric arrays (0-d for a scalar), or to further states. It is the same on every back end.
-State = dict[str, Any]
 
 
 class Terrain(Protocol):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from compute.drive import State
 from crm import initial
-from crm.keeping import State
 from crm.model import Array, World
 from crm.state import SOIL, WALL, Label, Record
 

@@ -6,11 +6,10 @@ import numpy as np
 
 from compute import cells, launch, sums, tables
 from compute.bodies import Responses
-from compute.drive import Drive
+from compute.drive import Drive, State
 from compute.runtime import ti
 from crm import lists, records
 from crm.bed import Particles
-from crm.keeping import State
 from crm.model import Array, SoilError
 from crm.rebuild import LEAVING, rebuild
 from crm.scheme import Scheme

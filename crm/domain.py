@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from compute.drive import State
 from crm.bed import TILE, Bed, Integers, Particles
 from crm.device import Device
-from crm.keeping import State, attributes, set_attributes
+from crm.keeping import attributes, set_attributes
 from crm.model import Array, World
 from crm.rebuild import CELL, MOST_ALLOWANCE
 from crm.state import Census, Control, Label, Region

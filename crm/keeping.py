@@ -1,12 +1,10 @@
 """Plain attributes, to and from a `State`."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-# Names to plain arrays, or to further states.
-State = dict[str, Any]
+from compute.drive import State
 
 
 def attributes(owner: object, names: Sequence[str]) -> State:

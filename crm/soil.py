@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compute.drive import Drive
+from compute.drive import Drive, State
 from compute.halts import FEWEST_QUEUED_STEPS, NO_HALT
 from compute.sums import Wrenches
 from crm import rows, settling
@@ -14,7 +14,7 @@ from crm.bed import Particles, soil_at
 from crm.device import Device
 from crm.domain import UNBOUNDED, Domain
 from crm.findings import Findings
-from crm.keeping import State, attributes, set_attributes
+from crm.keeping import attributes, set_attributes
 from crm.model import Array, Body, SoilError, World
 from crm.scheme import scheme_of
 from crm.state import SOIL, SUM_PARTS, BodyState, Census, Constants, Control, Fault, Label, Record

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from compute.drive import State
 from compute.tables import Layout
 from crm.findings import GROWTH_SHARE, MOST_GROWTH, Findings
-from crm.keeping import State, attributes, set_attributes
+from crm.keeping import attributes, set_attributes
 from crm.model import Array
 
 SURVEY_INTERVAL_S = 0.05
